@@ -25,4 +25,5 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 enable_testing()
 
+add_subdirectory(tools)
 add_subdirectory(tests)

@@ -1,0 +1,26 @@
+# The commands: mpiexec and the compiler wrappers.
+set(bin ${PROJECT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${bin})
+
+# mpiexec needs only hwloc's header here; it loads the library when a job has ranks to bind.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED hwloc>=2.3)
+
+add_library(launcher STATIC
+  mpiexec/binding.c mpiexec/events.c mpiexec/guard.c mpiexec/job.c mpiexec/kvs.c
+  mpiexec/options.c mpiexec/output.c mpiexec/pmi.c mpiexec/spawn.c mpiexec/support.c)
+target_include_directories(launcher PUBLIC mpiexec PRIVATE ${HWLOC_INCLUDE_DIRS})
+target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(mpiexec mpiexec/main.c)
+target_link_libraries(mpiexec PRIVATE launcher)
+set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bin})
+file(CREATE_LINK mpiexec ${bin}/mpirun SYMBOLIC)
+install(TARGETS mpiexec DESTINATION bin)
+install(FILES ${bin}/mpirun DESTINATION bin)
+
+# Each wrapper is a copy of one script, so its name survives any symbolic link to it.
+foreach(name mpicc mpicxx mpic++)
+  configure_file(wrapper/wrapper.sh ${bin}/${name} @ONLY)
+  install(PROGRAMS ${bin}/${name} DESTINATION bin)
+endforeach()

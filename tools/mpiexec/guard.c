@@ -1,0 +1,168 @@
+/* Makes sure that no process of a job outlives mpiexec.
+ *
+ * A process that gets SIGKILL cannot clean up, so there are two: the guard, and its child that
+ * runs the job. Each adopts orphans, and kills them all if the other dies. That finds processes
+ * behind shells and in other sessions, and lets the ranks stay in the terminal's process group. */
+#include "guard.h"
+
+#include "support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GUARD_DIED SIGRTMIN
+#define OWN_CHILDREN "/proc/thread-self/children"
+
+/* Children of the shell that became mpiexec, like the tee of `> >(tee log)`, are not the job's. */
+static pid_t bystanders[64];
+static size_t bystander_count;
+
+/* Calls `visit` for each pid in a /proc list, and adds up the results. Async-signal-safe. */
+static int for_each_child(const char *list, int (*visit)(pid_t child, int signal), int signal)
+{
+    int fd = open(list, O_RDONLY | O_CLOEXEC), sum = 0;
+    if (fd < 0)
+        return 0;
+    char text[1024];
+    pid_t child = 0;
+    for (ssize_t length; (length = read(fd, text, sizeof text)) > 0;) {
+        for (ssize_t i = 0; i < length; i++) {
+            if (text[i] != ' ') {
+                child = 10 * child + (text[i] - '0');
+            } else if (child > 0) {
+                sum += visit(child, signal);
+                child = 0;
+            }
+        }
+    }
+    close(fd);
+    return sum;
+}
+
+static int note_bystander(pid_t child, int signal)
+{
+    (void)signal;
+    if (bystander_count < LENGTH_OF(bystanders))
+        bystanders[bystander_count++] = child;
+    return 0;
+}
+
+static int signal_child(pid_t child, int signal)
+{
+    for (size_t i = 0; i < bystander_count; i++)
+        if (bystanders[i] == child)
+            return 0;
+    return kill(child, signal) == 0;
+}
+
+static int signal_family(pid_t child, int signal)
+{
+    char *list = text_format("/proc/%d/task/%d/children", child, child);
+    for_each_child(list, signal_family, signal);
+    free(list);
+    return signal_child(child, signal);
+}
+
+void guard_signal_descendants(int signal)
+{
+    for_each_child(OWN_CHILDREN, signal_family, signal);
+}
+
+void guard_kill_descendants(void)
+{
+    /* Each generation that dies leaves us the next. */
+    for (int killed; (killed = for_each_child(OWN_CHILDREN, signal_child, SIGKILL)) > 0;)
+        while (killed-- > 0)
+            wait(NULL);
+}
+
+/* A handler, since the job may be stuck in a write to a full pipe. */
+static void on_guard_death(int signal)
+{
+    (void)signal;
+    guard_kill_descendants();
+    _exit(EXIT_FAILURE);
+}
+
+bool guard_signal_ends_job(int signal)
+{
+    return signal != SIGUSR1 && signal != SIGUSR2;
+}
+
+static _Noreturn void leave_after(int status, int interruption)
+{
+    if (WIFSIGNALED(status) || WEXITSTATUS(status) != 0)
+        guard_kill_descendants();
+    if (WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    if (interruption)
+        _exit(EXIT_SIGNAL_BASE + interruption);
+    die(EXIT_SIGNAL_BASE + WTERMSIG(status), "the process that ran the job was killed by signal %d",
+        WTERMSIG(status));
+}
+
+static _Noreturn void watch_over(pid_t runner, const sigset_t *signals)
+{
+    /* Past this, the runner is stuck on output that nobody reads. */
+    const struct timespec patience = {.tv_sec = INTERRUPT_GRACE_MS / 1000 + 1};
+    for (int interruption = 0;;) {
+        siginfo_t info;
+        int status, signal = sigtimedwait(signals, &info, interruption ? &patience : NULL);
+        if (signal == SIGCHLD) {
+            if (waitpid(runner, &status, WNOHANG) == runner)
+                leave_after(status, interruption);
+        } else if (signal > 0) {
+            if (info.si_code != SI_KERNEL || signal == SIGHUP) /* keys reach the whole group */
+                kill(runner, signal);
+            if (!interruption && guard_signal_ends_job(signal))
+                interruption = signal;
+        } else if (errno == EAGAIN) {
+            kill(runner, SIGKILL);
+        }
+    }
+}
+
+static void block_signals(struct guard *guard)
+{
+    static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigemptyset(&guard->signals);
+    for (size_t i = 0; i < LENGTH_OF(handled); i++)
+        sigaddset(&guard->signals, handled[i]);
+
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler == SIG_IGN) /* nohup */
+        sigdelset(&guard->signals, SIGHUP);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, exit statuses would be lost */
+
+    sigset_t blocked = guard->signals;
+    sigaddset(&blocked, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &blocked, &guard->original_mask);
+}
+
+void guard_start(struct guard *guard)
+{
+    siginfo_t info;
+    block_signals(guard);
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+        for_each_child(OWN_CHILDREN, note_bystander, 0);
+    guard->pid = getpid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    pid_t runner = fork();
+    if (runner < 0)
+        die(EXIT_FAILURE, "cannot start a process: %m");
+    if (runner > 0)
+        watch_over(runner, &guard->signals);
+
+    bystander_count = 0;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    sigaction(GUARD_DIED, &(struct sigaction){.sa_handler = on_guard_death}, NULL);
+    prctl(PR_SET_PDEATHSIG, GUARD_DIED);
+    if (getppid() != guard->pid)
+        _exit(EXIT_FAILURE);
+}

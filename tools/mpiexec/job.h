@@ -1,0 +1,8 @@
+/* Runs a job from start to end. */
+#pragma once
+
+#include "guard.h"
+#include "options.h"
+
+/* Returns mpiexec's exit status, once every process of the job is gone. */
+int job_run(const struct options *options, const struct guard *guard);

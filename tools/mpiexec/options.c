@@ -1,0 +1,239 @@
+/* Parses mpiexec's command line. One table gives the options and their help. */
+#include "options.h"
+
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Linux has no more process ids than this. */
+enum { MAX_RANKS = 1 << 22 };
+
+struct parser {
+    char **next;
+    const char *option;   /* as the user spelt it */
+    char *attached_value; /* from --option=value, until it is taken */
+    struct options *options;
+    struct program *program;
+};
+
+static char *take_value(struct parser *parser)
+{
+    char *value = parser->attached_value;
+    parser->attached_value = NULL;
+    if (!value && !*parser->next)
+        die(EXIT_USAGE, "%s needs a value; see mpiexec --help", parser->option);
+    return value ? value : *parser->next++;
+}
+
+static void add_variable(struct variables *variables, const char *name, const char *value)
+{
+    if (!*name)
+        die(EXIT_USAGE, "an environment variable needs a name");
+    variables->entries =
+        allocated(reallocarray(variables->entries, variables->count + 1, sizeof(char *)));
+    variables->entries[variables->count++] = text_format("%s=%s", name, value);
+}
+
+/* Cuts "name=value" in two. Returns the value, or NULL if there is none. */
+static char *split_value(char *word)
+{
+    strsep(&word, "=");
+    return word;
+}
+
+static void take_variable(struct parser *parser, struct variables *variables)
+{
+    char *name = allocated(strdup(take_value(parser)));
+    const char *value = split_value(name);
+    add_variable(variables, name, value ? value : take_value(parser));
+    free(name);
+}
+
+static void set_program_variable(struct parser *parser)
+{
+    take_variable(parser, &parser->program->variables);
+}
+
+static void set_job_variable(struct parser *parser)
+{
+    take_variable(parser, &parser->options->variables);
+}
+
+static void export_variable(struct parser *parser)
+{
+    bool first = parser->program == parser->options->programs;
+    char *name = allocated(strdup(take_value(parser)));
+    const char *value = split_value(name);
+    if (!value)
+        value = getenv(name);
+    if (value)
+        add_variable(first ? &parser->options->variables : &parser->program->variables, name,
+                     value);
+    free(name);
+}
+
+static void set_ranks(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    int *ranks = &parser->program->ranks;
+    if (!text_to_int(value, ranks) || *ranks < 1 || *ranks > MAX_RANKS)
+        die(EXIT_USAGE, "%s needs a number of ranks from 1 to %d, not '%s'", parser->option,
+            MAX_RANKS, value);
+}
+
+static void set_directory(struct parser *parser)
+{
+    parser->program->directory = take_value(parser);
+}
+
+static void set_tag_output(struct parser *parser)
+{
+    parser->options->tag_output = true;
+}
+
+static void set_binding(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    parser->options->bind_to = binding_level_named(value);
+    if (!parser->options->bind_to)
+        die(EXIT_USAGE, "%s takes one of %s, not '%s'", parser->option, BINDING_LEVEL_NAMES, value);
+}
+
+/* Whether the first `length` bytes of `word` are one of the blank-separated `names`. */
+static bool is_among(const char *word, size_t length, const char *names)
+{
+    while (*names) {
+        size_t name_length = strcspn(names, " ");
+        if (name_length == length && strncmp(word, names, length) == 0)
+            return true;
+        names += name_length + (names[name_length] == ' ');
+    }
+    return false;
+}
+
+static void set_check(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    if (!is_among(value, strlen(value), "on warn strict"))
+        die(EXIT_USAGE, "%s takes on, warn or strict, not '%s'", parser->option, value);
+    add_variable(&parser->options->variables, "TUTTI_CHECK", value);
+}
+
+static void accept_mapping(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    size_t length = strcspn(value, ":");
+    bool in_order = length == 0 || is_among(value, length, "slot core node");
+    if (!in_order || (value[length] && strcasecmp(value + length, ":oversubscribe") != 0))
+        die(EXIT_USAGE, "%s %s is not supported; --bind-to places ranks", parser->option, value);
+}
+
+static void ignore(struct parser *parser)
+{
+    (void)parser;
+}
+
+static void ignore_pair(struct parser *parser)
+{
+    take_value(parser);
+    take_value(parser);
+}
+
+static void print_version(struct parser *parser)
+{
+    (void)parser;
+    puts("mpiexec (Tutti) " TUTTI_VERSION);
+    exit(EXIT_SUCCESS);
+}
+
+static void print_help(struct parser *parser);
+
+static const struct {
+    const char *names; /* each works after one dash or two */
+    void (*apply)(struct parser *parser);
+    const char *usage, *help;
+} OPTIONS[] = {
+    {"n np c", set_ranks, "-n, -np N", "start N ranks of this program (default 1)"},
+    {"wdir wd", set_directory, "-wdir DIR", "start this program in DIR"},
+    {"env", set_program_variable, "-env NAME VALUE", "set a variable for this program"},
+    {"genv", set_job_variable, "-genv NAME VALUE", "set a variable for every program"},
+    {"x", export_variable, "-x NAME[=VALUE]", "as -genv before the first program, then as -env"},
+    {"l tag-output prepend-rank", set_tag_output, "-l, --tag-output",
+     "start each line of output with its rank"},
+    {"bind-to", set_binding, "--bind-to LEVEL", BINDING_LEVEL_NAMES},
+    {"check", set_check, "--check=MODE", "set TUTTI_CHECK to on, warn or strict"},
+    {"h help", print_help, "-h, --help", "print this help"},
+    {"V version", print_version, "-V, --version", "print the version"},
+    /* Other launchers need these for what this one does anyway. */
+    {"allow-run-as-root oversubscribe use-hwthread-cpus envall genvall", ignore, NULL, NULL},
+    {"map-by", accept_mapping, NULL, NULL},
+    {"mca gmca", ignore_pair, NULL, NULL},
+};
+
+static void print_help(struct parser *parser)
+{
+    (void)parser;
+    puts("Usage: mpiexec [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n"
+         "Runs the programs as one MPI job on this machine.\n");
+    for (size_t i = 0; i < LENGTH_OF(OPTIONS); i++)
+        if (OPTIONS[i].usage)
+            printf("  %-18s %s\n", OPTIONS[i].usage, OPTIONS[i].help);
+    puts("\nRanks inherit the environment, and rank 0 reads standard input. By default the ranks\n"
+         "get equal shares of the cores; with more ranks than cores they are not bound.\n"
+         "The exit status is that of the first rank to fail.");
+    exit(EXIT_SUCCESS);
+}
+
+static void parse_option(struct parser *parser, char *word)
+{
+    const char *name = word + (word[1] == '-' ? 2 : 1);
+    char *equals = strchr(word, '=');
+    parser->option = word;
+    parser->attached_value = equals ? equals + 1 : NULL;
+    for (size_t i = 0; i < LENGTH_OF(OPTIONS); i++) {
+        if (is_among(name, strcspn(name, "="), OPTIONS[i].names)) {
+            OPTIONS[i].apply(parser);
+            if (parser->attached_value)
+                die(EXIT_USAGE, "%s: this option takes no value", word);
+            return;
+        }
+    }
+    die(EXIT_USAGE, "unknown option '%s'; see mpiexec --help", word);
+}
+
+/* Parses options, a program and its arguments. Returns whether a colon follows. */
+static bool parse_section(struct parser *parser)
+{
+    parser->program->ranks = 1;
+    while (*parser->next && **parser->next == '-') {
+        char *word = *parser->next++;
+        if (strcmp(word, "--") == 0)
+            break;
+        parse_option(parser, word);
+    }
+    parser->program->argv = parser->next;
+    while (*parser->next && strcmp(*parser->next, ":") != 0)
+        parser->next++;
+    if (parser->next == parser->program->argv)
+        die(EXIT_USAGE, "no program to run; see mpiexec --help");
+    if (!*parser->next)
+        return false;
+    *parser->next++ = NULL;
+    return true;
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+    *options = (struct options){.programs = allocated(calloc(argc, sizeof(struct program)))};
+    struct parser parser = {.next = argv + 1, .options = options};
+    for (bool more = true; more;) {
+        parser.program = &options->programs[options->program_count++];
+        more = parse_section(&parser);
+        options->ranks += parser.program->ranks;
+        if (options->ranks > MAX_RANKS)
+            die(EXIT_USAGE, "a job can have at most %d ranks", MAX_RANKS);
+    }
+}

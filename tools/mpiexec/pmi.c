@@ -1,0 +1,276 @@
+/* Serves the PMI-1 wire protocol: lines of blank-separated name=value fields, the first being cmd.
+ *
+ * Requests may be pipelined, and are answered in order. There are two extensions: the answer to
+ * init carries server=tutti, and cmd=reported says that the rank has explained its own failure. */
+#include "pmi.h"
+
+#include "events.h"
+#include "kvs.h"
+#include "support.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MAX_KVSNAME = 256, MAX_KEY = 64, MAX_VALUE = 1024, MAX_LINE = 4096 };
+
+struct client {
+    struct watch watch;
+    int rank, program_index;
+    enum pmi_state state;
+    bool in_barrier, wants_room;
+    struct buffer received; /* not yet a whole line */
+    struct buffer deferred; /* lines that wait for the barrier to end */
+    struct buffer replies;  /* not yet sent */
+};
+
+/* The fields that we use. One that is absent is empty. */
+struct request {
+    const char *cmd, *key, *value, *exitcode, *pmi_version;
+};
+
+static struct client *clients;
+static int client_count, barrier_count;
+static int first_closed = -1;
+static const struct pmi_listener *job;
+
+static PRINTF_LIKE(2) void reply(struct client *client, const char *format, ...)
+{
+    char line[MAX_LINE];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    buffer_append(&client->replies, line, length);
+    buffer_append(&client->replies, "\n", 1);
+}
+
+static void send_replies(struct client *client)
+{
+    struct buffer *replies = &client->replies;
+    if (client->watch.fd < 0 || replies->length == 0)
+        return;
+    ssize_t sent = send(client->watch.fd, replies->bytes, replies->length, MSG_NOSIGNAL);
+    if (sent >= 0)
+        buffer_drop_front(replies, sent);
+    else if (errno != EAGAIN) /* the rank is gone, and its exit will tell why */
+        buffer_free(replies);
+    if (client->wants_room != (replies->length > 0)) {
+        client->wants_room = !client->wants_room;
+        events_want_room(&client->watch, client->wants_room);
+    }
+}
+
+static void reject(struct client *client, const char *problem, const char *text)
+{
+    char *what = text_format("sent %s: '%.40s'", problem, text);
+    job->misbehaved(client->rank, what);
+    free(what);
+}
+
+static void serve_init(struct client *client, const struct request *request)
+{
+    if (client->state == PMI_ACTIVE) {
+        job->misbehaved(client->rank, "started a second MPI program after the first one ended "
+                                      "without calling MPI_Finalize");
+        return;
+    }
+    bool known = strcmp(request->pmi_version, "1") == 0;
+    if (known)
+        client->state = PMI_ACTIVE;
+    reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d server=tutti",
+          known ? 0 : -1);
+}
+
+static void serve_put(struct client *client, const struct request *request)
+{
+    if (!*request->key || strlen(request->key) > MAX_KEY || strlen(request->value) > MAX_VALUE) {
+        reply(client, "cmd=put_result rc=-1 msg=bad_key_or_value_length");
+        return;
+    }
+    kvs_put(request->key, request->value);
+    reply(client, "cmd=put_result rc=0 msg=success");
+}
+
+static void serve_get(struct client *client, const struct request *request)
+{
+    const char *value = kvs_get(request->key);
+    if (value)
+        reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
+    else
+        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
+}
+
+static void serve_abort(struct client *client, const struct request *request)
+{
+    int code;
+    job->aborted(client->rank, text_to_int(request->exitcode, &code) ? code : EXIT_FAILURE);
+}
+
+static void serve_request(struct client *client, const struct request *request)
+{
+    const char *cmd = request->cmd;
+    if (strcmp(cmd, "init") == 0) {
+        serve_init(client, request);
+    } else if (strcmp(cmd, "get_maxes") == 0) {
+        reply(client, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d", MAX_KVSNAME,
+              MAX_KEY, MAX_VALUE);
+    } else if (strcmp(cmd, "get_appnum") == 0) {
+        reply(client, "cmd=appnum rc=0 appnum=%d", client->program_index);
+    } else if (strcmp(cmd, "get_my_kvsname") == 0) {
+        reply(client, "cmd=my_kvsname rc=0 kvsname=tutti_%d", getpid());
+    } else if (strcmp(cmd, "get_universe_size") == 0) {
+        reply(client, "cmd=universe_size rc=0 size=%d", client_count);
+    } else if (strcmp(cmd, "put") == 0) {
+        serve_put(client, request);
+    } else if (strcmp(cmd, "get") == 0) {
+        serve_get(client, request);
+    } else if (strcmp(cmd, "barrier_in") == 0) {
+        client->in_barrier = true;
+        barrier_count++;
+    } else if (strcmp(cmd, "finalize") == 0) {
+        client->state = PMI_FINALIZED;
+        reply(client, "cmd=finalize_ack rc=0");
+    } else if (strcmp(cmd, "abort") == 0) {
+        serve_abort(client, request);
+    } else if (strcmp(cmd, "reported") == 0) {
+        job->reported(client->rank);
+    } else {
+        reject(client, "an unknown PMI command", cmd);
+    }
+}
+
+static struct request parse_request(char *line)
+{
+    struct request request = {line, "", "", "", ""};
+    for (char *value; (value = strsep(&line, " "));) {
+        const char *name = strsep(&value, "=");
+        if (!value)
+            continue;
+        if (strcmp(name, "cmd") == 0 || strcmp(name, "mcmd") == 0)
+            request.cmd = value;
+        else if (strcmp(name, "key") == 0)
+            request.key = value;
+        else if (strcmp(name, "value") == 0)
+            request.value = value;
+        else if (strcmp(name, "exitcode") == 0)
+            request.exitcode = value;
+        else if (strcmp(name, "pmi_version") == 0)
+            request.pmi_version = value;
+    }
+    return request;
+}
+
+/* `length` counts the newline. */
+static void serve_line(struct client *client, const char *line, size_t length)
+{
+    char copy[MAX_LINE];
+    memcpy(copy, line, length - 1);
+    copy[length - 1] = '\0';
+    struct request request = parse_request(copy);
+    bool urgent = strcmp(request.cmd, "abort") == 0 || strcmp(request.cmd, "reported") == 0;
+    if (client->in_barrier && !urgent)
+        buffer_append(&client->deferred, line, length);
+    else
+        serve_request(client, &request);
+}
+
+/* Serves the whole lines in `lines`, and removes them. */
+static void serve_lines(struct client *client, struct buffer *lines)
+{
+    size_t served = 0;
+    while (served < lines->length) {
+        const char *line = lines->bytes + served;
+        size_t left = lines->length - served;
+        const char *newline = memchr(line, '\n', left < MAX_LINE ? left : MAX_LINE);
+        if (newline) {
+            serve_line(client, line, newline + 1 - line);
+            served += newline + 1 - line;
+        } else if (left >= MAX_LINE) {
+            reject(client, "too long a PMI line", line);
+            served = lines->length;
+        } else {
+            break;
+        }
+    }
+    buffer_drop_front(lines, served);
+}
+
+static void release_barrier(void)
+{
+    barrier_count = 0;
+    for (struct client *client = clients; client < clients + client_count; client++) {
+        struct buffer lines = client->deferred;
+        client->deferred = (struct buffer){0};
+        client->in_barrier = false;
+        reply(client, "cmd=barrier_out rc=0");
+        serve_lines(client, &lines);
+        send_replies(client);
+    }
+}
+
+/* Returns whether anything arrived. */
+static bool receive(struct client *client)
+{
+    char bytes[4 * MAX_LINE];
+    ssize_t length = read(client->watch.fd, bytes, sizeof bytes);
+    if (length > 0) {
+        buffer_append(&client->received, bytes, length);
+        serve_lines(client, &client->received);
+    } else if (length == 0 || errno != EAGAIN) {
+        events_close(&client->watch);
+    }
+    while (barrier_count == client_count)
+        release_barrier();
+    send_replies(client);
+    return length > 0;
+}
+
+static void on_ready(struct watch *watch)
+{
+    receive((struct client *)watch);
+}
+
+void pmi_init(int ranks, const struct pmi_listener *listener)
+{
+    clients = allocated(calloc(ranks, sizeof *clients));
+    client_count = ranks;
+    job = listener;
+    /* Blocks of (first host, hosts, ranks on each). */
+    char *mapping = text_format("(vector,(0,1,%d))", ranks);
+    kvs_put("PMI_process_mapping", mapping);
+    free(mapping);
+}
+
+int pmi_open(int rank, int program_index)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    clients[rank] =
+        (struct client){.watch = {ends[0], on_ready}, .rank = rank, .program_index = program_index};
+    events_add(&clients[rank].watch);
+    return ends[1];
+}
+
+enum pmi_state pmi_close(int rank)
+{
+    struct client *client = &clients[rank];
+    /* After this a child of the rank cannot keep us reading, and the last read meets the end. */
+    if (client->watch.fd >= 0)
+        shutdown(client->watch.fd, SHUT_RD);
+    while (client->watch.fd >= 0 && receive(client))
+        ;
+    if (first_closed < 0)
+        first_closed = rank;
+    return client->state;
+}
+
+int pmi_missing_rank(void)
+{
+    return barrier_count > 0 ? first_closed : -1;
+}

@@ -1,0 +1,182 @@
+/* Starts the processes of ranks: their environment, folder, descriptors, limits and CPUs. */
+#include "spawn.h"
+
+#include "support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { FDS_PER_RANK = 3, SPARE_FDS = 32 };
+
+static const struct options *job;
+static sigset_t rank_signal_mask;
+static struct rlimit rank_file_limit;
+static pid_t launcher;
+/* /dev/null. Each rank finds its PMI socket at this low number, where select can reach it. */
+static int null_fd;
+
+/* The environment of the program that is being started, with entries that change by rank. */
+static struct {
+    const struct program *program;
+    char **entries;
+    size_t count;
+    char *directory;
+    char rank[32], local_rank[32], size[32], local_size[32], pmi_fd[32];
+} environment;
+
+static void raise_file_limit(int ranks)
+{
+    rlim_t needed = (rlim_t)ranks * FDS_PER_RANK + SPARE_FDS;
+    getrlimit(RLIMIT_NOFILE, &rank_file_limit);
+    rlim_t most = rank_file_limit.rlim_max;
+    if (needed > most)
+        die(EXIT_FAILURE,
+            "%d ranks need %ju open files, but the hard limit is %ju; raise it (ulimit -Hn)", ranks,
+            (uintmax_t)needed, (uintmax_t)most);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+}
+
+void spawn_init(const struct options *options, const sigset_t *signal_mask)
+{
+    job = options;
+    rank_signal_mask = *signal_mask;
+    launcher = getpid();
+    raise_file_limit(options->ranks);
+    null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (null_fd < 0)
+        die(EXIT_FAILURE, "cannot open /dev/null: %m");
+    sprintf(environment.pmi_fd, "PMI_FD=%d", null_fd);
+    sprintf(environment.size, "PMI_SIZE=%d", options->ranks);
+    sprintf(environment.local_size, "TUTTI_LOCAL_SIZE=%d", options->ranks);
+}
+
+static void set_variables(char *const *entries, int count)
+{
+    for (int i = 0; i < count; i++) {
+        size_t at = 0, name_length = strcspn(entries[i], "=") + 1;
+        while (at < environment.count && strncmp(environment.entries[at], entries[i], name_length))
+            at++;
+        environment.entries[at] = entries[i];
+        environment.count += at == environment.count;
+    }
+}
+
+static void build_environment(const struct program *program)
+{
+    char *ours[] = {environment.rank, environment.local_rank, environment.size,
+                    environment.local_size, environment.pmi_fd};
+    size_t inherited = 0;
+    while (environ[inherited])
+        inherited++;
+    size_t room = inherited + job->variables.count + program->variables.count + LENGTH_OF(ours) + 2;
+    free(environment.entries);
+    environment.entries = allocated(calloc(room, sizeof(char *)));
+    memcpy(environment.entries, environ, inherited * sizeof(char *));
+    environment.count = inherited;
+    environment.program = program;
+
+    char *directory = program->directory ? realpath(program->directory, NULL) : NULL;
+    if (directory) {
+        free(environment.directory);
+        environment.directory = text_format("PWD=%s", directory);
+        set_variables(&environment.directory, 1);
+        free(directory);
+    }
+    set_variables(job->variables.entries, job->variables.count);
+    set_variables(program->variables.entries, program->variables.count);
+    set_variables(ours, LENGTH_OF(ours));
+}
+
+/* What went wrong between vfork and exec. The child writes it, in the memory that both share. */
+enum step { STEP_NONE, STEP_FORK, STEP_BIND, STEP_DIRECTORY, STEP_EXEC };
+static volatile struct {
+    enum step step;
+    int error;
+} setback;
+
+static _Noreturn void give_up(enum step step)
+{
+    setback.step = step;
+    setback.error = errno;
+    _exit(EXIT_CANNOT_RUN);
+}
+
+static _Noreturn __attribute__((noinline)) void become_rank(const struct spawn_request *request)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher)
+        _exit(EXIT_FAILURE);
+    if (request->rank != 0)
+        dup2(null_fd, STDIN_FILENO);
+    dup2(request->output_fd, STDOUT_FILENO);
+    dup2(request->error_fd, STDERR_FILENO);
+    dup2(request->pmi_fd, null_fd);
+    setrlimit(RLIMIT_NOFILE, &rank_file_limit);
+    if (request->cpus && sched_setaffinity(0, sizeof *request->cpus, request->cpus->set) != 0)
+        give_up(STEP_BIND);
+    if (request->program->directory && chdir(request->program->directory) != 0)
+        give_up(STEP_DIRECTORY);
+    sigprocmask(SIG_SETMASK, &rank_signal_mask, NULL);
+
+    char **argv = request->program->argv;
+    execvp(argv[0], argv);
+    if (!strchr(argv[0], '/') && access(argv[0], F_OK) == 0)
+        execv(argv[0], argv); /* job scripts say `mpiexec a.out` */
+    give_up(STEP_EXEC);
+}
+
+/* vfork copies no page tables, and posix_spawn can neither bind nor set a death signal. */
+static pid_t start_process(const struct spawn_request *request)
+{
+    pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    if (pid == 0)
+        become_rank(request); // NOLINT(clang-analyzer-unix.Vfork)
+    if (pid < 0) {
+        setback.step = STEP_FORK;
+        setback.error = errno;
+    }
+    return pid;
+}
+
+static struct spawn_failure explain_setback(const struct program *program)
+{
+    const char *cause = strerror(setback.error);
+    struct spawn_failure failure = {.status = EXIT_FAILURE};
+    if (setback.step == STEP_FORK) {
+        failure.reason = text_format("cannot start: %s; check the limit on processes (ulimit -u) "
+                                     "and free memory",
+                                     cause);
+    } else if (setback.step == STEP_BIND) {
+        failure.reason = text_format("cannot be bound: %s; try --bind-to none", cause);
+    } else if (setback.step == STEP_DIRECTORY) {
+        failure.reason = text_format("cannot enter '%s': %s", program->directory, cause);
+    } else {
+        failure.reason = text_format("cannot run '%s': %s", program->argv[0], cause);
+        failure.status = setback.error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    }
+    return failure;
+}
+
+pid_t spawn_rank(const struct spawn_request *request, struct spawn_failure *failure)
+{
+    sprintf(environment.rank, "PMI_RANK=%d", request->rank);
+    sprintf(environment.local_rank, "TUTTI_LOCAL_RANK=%d", request->rank);
+    if (environment.program != request->program)
+        build_environment(request->program);
+
+    char **own_environment = environ;
+    environ = environment.entries; /* so that execvp searches the rank's PATH */
+    setback.step = STEP_NONE;
+    pid_t pid = start_process(request);
+    environ = own_environment;
+    if (setback.step == STEP_NONE)
+        return pid;
+    *failure = explain_setback(request->program);
+    return -1;
+}

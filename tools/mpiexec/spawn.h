@@ -1,0 +1,24 @@
+/* Starts the processes of ranks. */
+#pragma once
+
+#include "options.h"
+
+#include <signal.h>
+
+struct spawn_request {
+    const struct program *program;
+    int rank;
+    int output_fd, error_fd, pmi_fd;
+    const struct cpus *cpus; /* NULL to leave the rank unbound */
+};
+
+struct spawn_failure {
+    int status;
+    char *reason; /* allocated */
+};
+
+/* Exits if the limit on open files is too low for the job. Ranks start with `signal_mask`. */
+void spawn_init(const struct options *options, const sigset_t *signal_mask);
+
+/* Returns the process id, or -1 after filling in the failure. */
+pid_t spawn_rank(const struct spawn_request *request, struct spawn_failure *failure);

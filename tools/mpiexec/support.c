@@ -1,0 +1,81 @@
+/* Fatal errors, memory, byte buffers and a clock. */
+#include "support.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+void die(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("mpiexec: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    _Exit(status);
+}
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        die(EXIT_FAILURE, "out of memory");
+    return memory;
+}
+
+char *text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return allocated(length < 0 ? NULL : text);
+}
+
+bool text_to_int(const char *text, int *value)
+{
+    char *end;
+    errno = 0;
+    long number = strtol(text, &end, 10);
+    *value = (int)number;
+    return !errno && end != text && !*end && number >= INT_MIN && number <= INT_MAX;
+}
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
+{
+    if (length == 0)
+        return;
+    if (length > buffer->capacity - buffer->length) {
+        buffer->capacity = 2 * buffer->length + length;
+        buffer->bytes = allocated(realloc(buffer->bytes, buffer->capacity));
+    }
+    memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length += length;
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t length)
+{
+    buffer->length -= length;
+    if (buffer->length == 0)
+        buffer_free(buffer);
+    else
+        memmove(buffer->bytes, buffer->bytes + length, buffer->length);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}
+
+int64_t clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}

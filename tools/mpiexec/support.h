@@ -1,0 +1,32 @@
+/* What every part of mpiexec needs: fatal errors, memory, byte buffers and a clock. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+/* Prints "mpiexec: ..." and exits. */
+_Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
+
+/* Returns the result of an allocation, or dies if it failed. */
+void *allocated(void *memory) __attribute__((returns_nonnull));
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
+bool text_to_int(const char *text, int *value);
+
+/* A growing run of bytes. All zero is empty. */
+struct buffer {
+    char *bytes;
+    size_t length, capacity;
+};
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_drop_front(struct buffer *buffer, size_t length);
+void buffer_free(struct buffer *buffer);
+
+#define NEVER INT64_MAX
+int64_t clock_ms(void);
