@@ -22,7 +22,7 @@ endif()
 # The build folder has the bin/, include/ and lib/ of an installed tree, and works in place.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 enable_testing()
 
 add_subdirectory(tools)

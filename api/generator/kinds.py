@@ -1,0 +1,104 @@
+"""The kinds of parameter: their C types, and what makes a value wrong."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Family(Enum):
+    INTEGER = auto()
+    HANDLE = auto()
+    BUFFER = auto()
+    STATUS = auto()
+    STRING = auto()
+    CALLBACK = auto()
+    OPAQUE = auto()  # passed through as it is
+
+
+@dataclass(frozen=True)
+class Check:
+    """`wrong` is a C condition and `error` the error's code, over {value} and its quoted {name}."""
+
+    wrong: str
+    error: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    family: Family
+    c_type: str
+    large_type: str = ""  # in the _c form, where that differs
+    check: Check | None = None
+    object: str = ""  # a handle's `struct`
+
+    @property
+    def handle_kind(self) -> str:
+        return f"HANDLE_{self.object.upper()}"
+
+    @property
+    def null(self) -> str:
+        return f"MPI_{self.object.upper()}_NULL"
+
+
+def integer(c_type: str = "int", large_type: str = "", check: Check | None = None) -> Kind:
+    return Kind(Family.INTEGER, c_type, large_type, check)
+
+
+def handle(name: str, check: Check | None = None) -> Kind:
+    return Kind(Family.HANDLE, f"MPI_{name.capitalize()}", check=check, object=name)
+
+
+def not_negative(error_class: str, *allowed: str) -> Check:
+    wrong = " && ".join(["{value} < 0", *(f"{{value}} != {name}" for name in allowed)])
+    return Check(wrong, f"argument_negative({error_class}, {{name}}, {{value}})")
+
+
+def in_comm(error_class: str, *allowed: str) -> Check:
+    outside = "(unsigned){value} >= (unsigned)comm_->peer_count"
+    wrong = " && ".join([outside, *(f"{{value}} != {name}" for name in allowed)])
+    return Check(wrong, f"argument_bad_rank({error_class}, {{name}}, {{value}}, comm_)")
+
+
+KINDS = {
+    "int": integer(),
+    "logical": integer(),
+    "index": integer(),  # a position in an array, which Fortran counts from 1
+    "length": integer(check=not_negative("MPI_ERR_ARG")),
+    "request_count": integer(check=not_negative("MPI_ERR_COUNT")),
+    "count": integer("int", "MPI_Count", not_negative("MPI_ERR_COUNT")),
+    "size": integer("int", "MPI_Count", not_negative("MPI_ERR_ARG")),
+    "stride": integer("int", "MPI_Count"),
+    "displacement": integer("int", "MPI_Aint"),
+    "bytes": integer("MPI_Aint", "MPI_Count"),
+    "aint": integer("MPI_Aint"),
+    "large_count": integer("MPI_Count"),
+    "offset": integer("MPI_Offset"),
+    "tag": integer(check=not_negative("MPI_ERR_TAG")),
+    "any_tag": integer(check=not_negative("MPI_ERR_TAG", "MPI_ANY_TAG")),
+    "rank": integer(check=in_comm("MPI_ERR_RANK")),
+    "dest": integer(check=in_comm("MPI_ERR_RANK", "MPI_PROC_NULL")),
+    "source": integer(check=in_comm("MPI_ERR_RANK", "MPI_PROC_NULL", "MPI_ANY_SOURCE")),
+    "root": integer(check=in_comm("MPI_ERR_ROOT")),
+    "comm": handle("comm"),
+    "group": handle("group"),
+    "type": handle("datatype"),
+    "datatype": handle(
+        "datatype", Check("{value} && !{value}->committed", "argument_uncommitted({name}, {value})")
+    ),
+    "op": handle("op"),
+    "info": handle("info"),
+    "errhandler": handle("errhandler"),
+    "request": handle("request"),
+    "message": handle("message"),
+    # A buffer's arguments, if it has any, are its count and its datatype.
+    "input": Kind(Family.BUFFER, "const void *"),
+    "output": Kind(Family.BUFFER, "void *"),
+    "status": Kind(Family.STATUS, "MPI_Status"),
+    "string": Kind(Family.STRING, "char"),  # an out string's argument is its capacity
+    "callback": Kind(Family.CALLBACK, ""),  # its argument is the function's type
+    "state": Kind(Family.OPAQUE, "void *"),  # an attribute's value, or a callback's state
+    "state_out": Kind(Family.OPAQUE, "void *"),  # really a void **
+    "address_out": Kind(Family.OPAQUE, "void *"),  # really a void **
+    "ranges": Kind(Family.OPAQUE, "int {name}[][3]"),
+    "arguments": Kind(Family.OPAQUE, "char **"),
+    "seconds": Kind(Family.OPAQUE, "double"),
+}

@@ -1,0 +1,66 @@
+/* The state of the current call, and the library's lock. */
+#include "base/call.h"
+#include "base/object.h"
+#include <sched.h>
+
+_Thread_local struct call this_call;
+bool call_threads_multiple;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Only a hint to the thread that polls with the lock held, so relaxed order is enough. */
+static atomic_int contenders;
+
+void call_lock(void)
+{
+    if (UNLIKELY(pthread_mutex_trylock(&lock))) {
+        atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
+        pthread_mutex_lock(&lock);
+        atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+    }
+    this_call.holds_lock = true;
+}
+
+void call_unlock(void)
+{
+    this_call.holds_lock = false;
+    pthread_mutex_unlock(&lock);
+}
+
+bool call_yield_lock(void)
+{
+    if (!this_call.holds_lock || !atomic_load_explicit(&contenders, memory_order_relaxed))
+        return false;
+    call_unlock();
+    sched_yield();
+    call_lock();
+    return true;
+}
+
+void call_await(pthread_cond_t *condition)
+{
+    pthread_cond_wait(condition, &lock);
+}
+
+struct call call_suspend(void)
+{
+    struct call saved = this_call;
+    if (saved.holds_lock)
+        call_unlock();
+    this_call = (struct call){0};
+    return saved;
+}
+
+void call_resume(struct call saved)
+{
+    if (saved.holds_lock)
+        call_lock();
+    this_call = saved;
+}
+
+void call_blame(struct object *object)
+{
+    if (this_call.blamed)
+        return;
+    object_retain(object);
+    this_call.blamed = object;
+}

@@ -1,0 +1,42 @@
+/* The MPI call that this thread is in, and the one lock that guards the library. */
+#ifndef BASE_CALL_H
+#define BASE_CALL_H
+
+#include "base/compiler.h"
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum call_form { CALL_BLOCKING, CALL_NONBLOCKING, CALL_PERSISTENT };
+
+struct call {
+    const char *function; /* NULL outside MPI */
+    const void *site;     /* the return address in the caller */
+    bool holds_lock;
+    /* Set with call_blame. It holds a reference. */
+    struct object *blamed;
+};
+
+extern _Thread_local struct call this_call __attribute__((tls_model("initial-exec")));
+
+/* Whether threads may call at once. Only then do ordinary calls take the lock. */
+extern bool call_threads_multiple;
+
+void call_lock(void);
+void call_unlock(void);
+
+/* Lets the threads that are waiting for the lock have it first. Returns whether there were any. */
+bool call_yield_lock(void);
+
+/* Waits for a condition variable, without the lock meanwhile. */
+void call_await(pthread_cond_t *condition);
+
+/* A program's callback runs between these two, so that it can make MPI calls of its own. */
+struct call call_suspend(void);
+void call_resume(struct call saved);
+
+/* Sends this call's error to the handler of an object that is not among its arguments, such as the
+ * communicator of a request. Only for a call that will return an error. */
+void call_blame(struct object *object);
+
+#endif

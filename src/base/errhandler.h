@@ -1,0 +1,22 @@
+/* Error handlers. */
+#ifndef BASE_ERRHANDLER_H
+#define BASE_ERRHANDLER_H
+
+#include "base/object.h"
+
+struct errhandler {
+    struct object object;
+    enum handle_kind serves;  /* for a program's handler: the kind of object that it may be set on */
+    void (*function)(void);   /* NULL in the predefined ones */
+};
+
+extern struct errhandler errhandler_fatal, errhandler_abort, errhandler_return;
+
+/* Replaces the object's handler, keeping the references right. */
+void errhandler_attach(struct object *object, struct errhandler *errhandler);
+
+/* Passes an error to the object's handler. Returns false if that handler is one that ends the job,
+ * which is left to the caller. */
+bool errhandler_invoke(struct object *object, int code);
+
+#endif

@@ -1,0 +1,27 @@
+/* Error codes. Each carries a standard class and, while it is recent, a message of its own. */
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include "base/compiler.h"
+#include <mpi.h>
+
+/* Returns a new code of a standard class. Its message is the current MPI function's name, a colon
+ * and the text, which names the argument and its value: "dest=7 is not a rank of ...". */
+COLD PRINTF_LIKE(2) int error_new(int error_class, const char *format, ...);
+
+/* The class of any code, the program's own included; -1 if there is no such code. */
+int error_class_of(int code);
+
+/* The message of any code; NULL if there is no such code. */
+const char *error_message_of(int code);
+
+/* The name of a standard class, such as "MPI_ERR_RANK"; NULL for any other number. */
+const char *error_class_name(int error_class);
+
+/* The highest class or code in use, for the MPI_LASTUSEDCODE attribute. */
+extern int error_last_used_code;
+
+/* For faults that no handler could recover from. The launcher then ends the job. */
+COLD PRINTF_LIKE(1) _Noreturn void error_die(const char *format, ...);
+
+#endif

@@ -1,0 +1,40 @@
+/* Arithmetic on counts, and a view of an array of counts of either width. */
+#ifndef BASE_INTEGERS_H
+#define BASE_INTEGERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct integers {
+    const void *values;
+    bool wide;
+};
+
+#define INTEGERS(array) ((struct integers){(array), sizeof *(array) == sizeof(int64_t)})
+
+static inline int64_t integers_at(struct integers array, int64_t index)
+{
+    return array.wide ? ((const int64_t *)array.values)[index] : ((const int *)array.values)[index];
+}
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t round_up(int64_t value, int64_t unit)
+{
+    return divide_up(value, unit) * unit;
+}
+
+#endif

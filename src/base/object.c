@@ -1,0 +1,64 @@
+/* The handle tables. */
+#include "base/object.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include <assert.h>
+#include <string.h>
+
+enum { KIND_SHIFT = 28, GENERATION_STEP = 1 << 24, GENERATION_MASK = 15 << 24 };
+
+struct handle_table handle_tables[HANDLE_KINDS];
+
+static void table_extend(struct handle_table *table, uint32_t used)
+{
+    if (used > HANDLE_INDEX_MASK)
+        error_die("more than %d MPI objects of one kind exist at once; does the program free them?",
+                  HANDLE_INDEX_MASK);
+    if (used > table->capacity) {
+        table->capacity = used + used / 2;
+        table->slots = memory_resize(table->slots, table->capacity, sizeof *table->slots);
+    }
+    memset(&table->slots[table->used], 0, (used - table->used) * sizeof *table->slots);
+    table->used = used;
+}
+
+static NO_INLINE uint32_t table_new_handle(enum handle_kind kind)
+{
+    /* Index 0 stays empty: MPICH's null handles select it. */
+    struct handle_table *table = &handle_tables[kind];
+    uint32_t index = table->used ? table->used : 1;
+    table_extend(table, index + 1);
+    return (uint32_t)kind << KIND_SHIFT | index;
+}
+
+void object_init(struct object *object, enum handle_kind kind, void (*destroy)(struct object *))
+{
+    struct handle_table *table = &handle_tables[kind];
+    uint32_t handle = table->first_free ? table->first_free : table_new_handle(kind);
+    struct handle_slot *slot = &table->slots[handle & HANDLE_INDEX_MASK];
+    table->first_free = slot->next_free;
+    slot->object = object;
+    *object = (struct object){.handle = handle, .kind = kind, .references = 1, .destroy = destroy};
+}
+
+void object_init_predefined(struct object *object, enum handle_kind kind, uintptr_t handle)
+{
+    struct handle_table *table = &handle_tables[kind];
+    uint32_t index = handle & HANDLE_INDEX_MASK;
+    if (index >= table->used)
+        table_extend(table, index + 1);
+    assert(!table->slots[index].object);
+    table->slots[index] = (struct handle_slot){.valid_handle = handle, .object = object};
+    *object = (struct object){.handle = handle, .kind = kind, .predefined = true, .references = 1};
+}
+
+void object_destroy(struct object *object)
+{
+    struct handle_table *table = &handle_tables[object->kind];
+    uint32_t generation = (object->handle + GENERATION_STEP) & GENERATION_MASK;
+    *object_slot(object) = (struct handle_slot){.next_free = table->first_free};
+    table->first_free = (object->handle & ~GENERATION_MASK) | generation;
+    if (object->errhandler)
+        object_release((struct object *)object->errhandler);
+    object->destroy(object);
+}

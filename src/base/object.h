@@ -1,0 +1,111 @@
+/* Reference-counted objects, and the 32-bit handles by which a program names them.
+ *
+ * A handle is 4 bits of kind, 4 of generation and 24 of index into its kind's table. A slot holds the
+ * handle that is valid for it, so one comparison rejects null, foreign and most stale handles.
+ * Predefined objects sit in the slots that the low bits of their ABI values select. */
+#ifndef BASE_OBJECT_H
+#define BASE_OBJECT_H
+
+#include "base/compiler.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+/* MPICH's predefined handles start with 4, 5, 6 or 8, so only keyvals, which are ints, use those. */
+enum handle_kind {
+    HANDLE_COMM = 1,
+    HANDLE_GROUP = 2,
+    HANDLE_DATATYPE = 3,
+    HANDLE_KEYVAL = 5,
+    HANDLE_REQUEST = 7,
+    HANDLE_OP = 9,
+    HANDLE_INFO = 10,
+    HANDLE_ERRHANDLER = 11,
+    HANDLE_MESSAGE = 12,
+    HANDLE_KINDS = 16
+};
+
+enum { HANDLE_INDEX_MASK = 0xffffff };
+
+/* Between the ABI's handle types, which may be pointers or ints, and their bits. */
+#define HANDLE_BITS(handle) \
+    (sizeof(handle) == sizeof(uint32_t) ? (uint32_t)(uintptr_t)(handle) : (uintptr_t)(handle))
+#define HANDLE_AS(type, bits) ((type)(uintptr_t)(uint32_t)(bits))
+
+/* The first member of every object that has a handle. */
+struct object {
+    uint32_t handle;
+    uint8_t kind; /* enum handle_kind */
+    bool predefined;
+    int references;         /* from the library and the program */
+    int program_references; /* the handle is valid while there are any */
+    void (*destroy)(struct object *);
+    struct errhandler *errhandler; /* for the kinds that have one; holds a reference */
+};
+
+struct handle_slot {
+    uint32_t valid_handle; /* or 0 */
+    uint32_t next_free;    /* in a free slot: the handle that the next free slot will have */
+    struct object *object;
+};
+
+extern struct handle_table {
+    struct handle_slot *slots;
+    uint32_t used, capacity;
+    uint32_t first_free; /* the handle that the first free slot will have, or 0 */
+} handle_tables[HANDLE_KINDS];
+
+/* Starts an object's life, with one reference. `destroy` runs when the last one is dropped. */
+void object_init(struct object *object, enum handle_kind kind, void (*destroy)(struct object *));
+
+/* For AT_LOAD functions. A predefined object is never destroyed, and its handle is always valid. */
+void object_init_predefined(struct object *object, enum handle_kind kind, uintptr_t handle);
+
+void object_destroy(struct object *object);
+
+/* Returns the object of a valid handle, or NULL. */
+static inline void *handle_find(enum handle_kind kind, uintptr_t handle)
+{
+    const struct handle_table *table = &handle_tables[kind];
+    uint32_t index = handle & HANDLE_INDEX_MASK;
+    if (UNLIKELY(index >= table->used || table->slots[index].valid_handle != handle))
+        return NULL;
+    return table->slots[index].object;
+}
+
+static inline void object_retain(struct object *object)
+{
+    object->references++;
+}
+
+static inline void object_release(struct object *object)
+{
+    if (--object->references == 0)
+        object_destroy(object);
+}
+
+static inline struct handle_slot *object_slot(const struct object *object)
+{
+    return &handle_tables[object->kind].slots[object->handle & HANDLE_INDEX_MASK];
+}
+
+/* Hands one of the caller's references to the program, and returns the handle. */
+static inline uint32_t object_give(struct object *object)
+{
+    if (UNLIKELY(object->predefined))
+        object->references--;
+    else if (object->program_references++ == 0)
+        object_slot(object)->valid_handle = object->handle;
+    return object->handle;
+}
+
+/* Drops one of the program's references. */
+static inline void object_take_back(struct object *object)
+{
+    if (UNLIKELY(object->predefined))
+        return;
+    if (--object->program_references == 0)
+        object_slot(object)->valid_handle = 0;
+    object_release(object);
+}
+
+#endif

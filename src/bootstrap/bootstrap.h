@@ -1,0 +1,28 @@
+/* Who this process is, and how it finds the others: through a launcher, or alone. */
+#ifndef BOOTSTRAP_BOOTSTRAP_H
+#define BOOTSTRAP_BOOTSTRAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+extern struct job {
+    int rank, size;
+    int application; /* which of the launcher's programs this is, or -1 */
+} job;
+
+/* Fills in `job`. These end the process, saying why, if the launcher fails them. */
+void bootstrap_start(void);
+void bootstrap_finish(void);
+
+/* What one rank puts, every rank can get after the next barrier. Values hold no blanks. */
+void bootstrap_put(const char *key, const char *value);
+void bootstrap_barrier(void);
+void bootstrap_get(const char *key, char *value, size_t capacity);
+
+/* Tells the launcher that this rank has explained the job's failure. Safe in a signal handler. */
+void bootstrap_say_reported(void);
+
+/* Ends the whole job with this exit code. */
+_Noreturn void bootstrap_abort(int exit_code);
+
+#endif

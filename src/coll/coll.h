@@ -1,0 +1,19 @@
+/* Collectives for the library's own use, such as making communicators. Each counts as one
+ * collective call on the communicator, and is checked under the name of `kind`. */
+#ifndef COLL_COLL_H
+#define COLL_COLL_H
+
+#include "check/collective_kind.h"
+#include "object/comm.h"
+
+struct request;
+
+int coll_barrier(enum collective_kind kind, struct comm *comm);
+int coll_allgather_bytes(enum collective_kind kind, const void *mine, void *all, int64_t bytes_each,
+                         struct comm *comm);
+
+/* With a `request` it does not block. `data` must then last until the request completes. */
+int coll_bcast_bytes(enum collective_kind kind, void *data, int64_t bytes, int root,
+                     struct comm *comm, struct request **request);
+
+#endif

@@ -1,0 +1,33 @@
+/* The error paths of the entry points. */
+#include "entry/entry.h"
+#include "base/errhandler.h"
+#include "base/error.h"
+#include "check/report.h"
+
+int entry_out_of_time(void)
+{
+    return error_new(MPI_ERR_OTHER, "called %s",
+                     world_stage == WORLD_FINALIZED ? "after MPI_Finalize" : "before MPI_Init");
+}
+
+/* An error with no object belongs to MPI_COMM_SELF. Before MPI 4 it belonged to MPI_COMM_WORLD, and
+ * programs still set only that one's handler, so it serves while the other has the default. */
+static struct object *default_target(void)
+{
+    if (!world_is_running())
+        return NULL;
+    return comm_self.object.errhandler == &errhandler_fatal ? &comm_world.object
+                                                            : &comm_self.object;
+}
+
+int entry_raise(int code, struct object *target)
+{
+    struct object *blamed = this_call.blamed;
+    this_call.blamed = NULL;
+    target = blamed ? blamed : target ? target : default_target();
+    if (!target || !errhandler_invoke(target, code))
+        report_fatal_error(code);
+    if (blamed)
+        object_release(blamed);
+    return code;
+}

@@ -1,0 +1,49 @@
+/* What every generated entry point does first and last. */
+#ifndef ENTRY_ENTRY_H
+#define ENTRY_ENTRY_H
+
+#include "api.h"
+#include "base/call.h"
+#include "base/memory.h"
+#include "entry/argument.h"
+#include "world/world.h"
+
+#define ENTRY_FAIL_IF(wrong, error) \
+    do {                            \
+        if (UNLIKELY(wrong)) {      \
+            code = (error);         \
+            goto done;              \
+        }                           \
+    } while (0)
+
+COLD int entry_out_of_time(void);
+COLD int entry_raise(int code, struct object *target);
+
+static inline int entry_begin(const char *function)
+{
+    this_call.function = function;
+    if (call_threads_multiple)
+        call_lock();
+    return LIKELY(world_is_running()) ? MPI_SUCCESS : entry_out_of_time();
+}
+
+/* Any thread may make these calls at any thread level, so they always lock. */
+static inline int entry_begin_anytime(const char *function)
+{
+    this_call.function = function;
+    call_lock();
+    return MPI_SUCCESS;
+}
+
+/* `target` is the object whose handler hears of an error, or NULL if the call names none. */
+static inline int entry_end(int code, struct object *target)
+{
+    if (UNLIKELY(code))
+        code = entry_raise(code, target);
+    if (this_call.holds_lock)
+        call_unlock();
+    this_call.function = NULL;
+    return code;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* Communicator objects. Making one from another takes collectives; that is in construct/. */
+#ifndef OBJECT_COMM_H
+#define OBJECT_COMM_H
+
+#include "base/attribute.h"
+#include "object/group.h"
+#include <mpi.h>
+
+/* A communicator's context id is a multiple of CONTEXT_STEP. Its kinds of traffic add these. */
+enum {
+    CONTEXT_POINT_TO_POINT = 0,
+    CONTEXT_COLLECTIVE = 1,
+    CONTEXT_PERSISTENT = 2,  /* persistent collectives, which are numbered when they are made */
+    CONTEXT_CONSTRUCTOR = 3, /* tagged constructors that only some of the ranks call */
+    CONTEXT_STEP = 4
+};
+
+struct comm {
+    struct object object;
+    int rank, size;
+    int peer_count;      /* the size of `peers` */
+    struct group *peers; /* the group that ranks in calls refer to */
+    uint64_t context;
+    uint32_t collective_count; /* the collective calls so far, which numbers their messages */
+    struct group *group;
+    struct attributes attributes;
+    struct info *hints;          /* or NULL */
+    struct topology *topology;   /* one block from malloc, or NULL */
+    struct send_buffer *buffer;  /* attached for buffered sends, or NULL */
+    char *name;                  /* or NULL */
+};
+
+extern struct comm comm_world, comm_self;
+
+/* Fills in MPI_COMM_WORLD and MPI_COMM_SELF, once the bootstrap has said who we are. */
+void comm_start_world(void);
+
+/* A context id that no other communicator of any process has. */
+uint64_t comm_new_context(void);
+
+/* Returns a communicator with one reference. It takes its own on the group and the handler. */
+struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler);
+
+/* For messages: its name, or else a short description. */
+const char *comm_name(const struct comm *comm);
+
+static inline peer_id comm_peer(const struct comm *comm, int rank)
+{
+    return group_peer(comm->peers, rank);
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* Groups: ordered sets of processes. A group never changes, so communicators share them. */
+#ifndef OBJECT_GROUP_H
+#define OBJECT_GROUP_H
+
+#include "base/object.h"
+#include "object/peer.h"
+
+struct group {
+    struct object object;
+    int size;
+    int rank; /* of this process, or MPI_UNDEFINED */
+    /* Members at even steps, as in MPI_COMM_WORLD, need no list. */
+    peer_id first, step;
+    peer_id *members; /* or NULL */
+};
+
+static inline peer_id group_peer(const struct group *group, int rank)
+{
+    return group->members ? group->members[rank] : group->first + rank * group->step;
+}
+
+/* Each returns a group with one reference. `members` is copied. */
+struct group *group_new(const peer_id *members, int size);
+struct group *group_new_range(peer_id first, peer_id step, int size);
+
+/* The rank of a process in the group, or MPI_UNDEFINED. */
+int group_rank_of(struct group *group, peer_id peer);
+
+#endif
