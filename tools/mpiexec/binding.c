@@ -62,9 +62,8 @@ static hwloc_topology_t load_topology(hwloc_obj_type_t type)
 
     /* The x86 backend moves to each CPU in turn, to learn what Linux has already said. */
     HWLOC(topology_set_components)(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    /* Our affinity already reflects the cgroup, so hwloc need not look for that. */
-    HWLOC(topology_set_flags)(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     HWLOC(topology_set_cache_types_filter)(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    HWLOC(topology_set_type_filter)(topology, HWLOC_OBJ_L3CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
     HWLOC(topology_set_type_filter)(topology, type, HWLOC_TYPE_FILTER_KEEP_ALL);
     if (HWLOC(topology_load)(topology) != 0)
         die(EXIT_FAILURE, "hwloc cannot read this machine (%m); try --bind-to none");

@@ -60,7 +60,8 @@ static void set_variables(char *const *entries, int count)
 {
     for (int i = 0; i < count; i++) {
         size_t at = 0, name_length = strcspn(entries[i], "=") + 1;
-        while (at < environment.count && strncmp(environment.entries[at], entries[i], name_length))
+        while (at < environment.count &&
+               strncmp(environment.entries[at], entries[i], name_length) != 0)
             at++;
         environment.entries[at] = entries[i];
         environment.count += at == environment.count;

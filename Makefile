@@ -1,0 +1,62 @@
+# Short names for the usual CMake, CTest and lint commands.
+#
+#   make                     build into BUILD, which works in place like an installed tree
+#   make demo                install missing packages, build, and run an example on 4 ranks
+#   make test                install missing packages, build, and run the tests
+#   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
+#   make install PREFIX=DIR  install a relocatable tree
+#   make lint [FILES=PATHS]  check formatting, static analysis, types and layers
+#   make bench               time this build
+#   make clean
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+FILES ?=
+
+MAKEFLAGS += --no-print-directory
+CTEST = ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --output-junit results.xml
+SANITIZE = BUILD="$(BUILD)-sanitize" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTUTTI_SANITIZE=address,undefined"
+# Not every shell expands the ~ of PREFIX=~/dir.
+INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
+
+.PHONY: all packages demo test test-sanitize install lint bench clean
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)" --parallel $(JOBS)
+
+packages:
+	@scripts/install-packages build
+
+demo: packages all
+	"$(BUILD)/bin/mpicc" -O2 examples/pi_quadrature.c -o "$(BUILD)/pi_quadrature" -lm
+	echo 10000000 | "$(BUILD)/bin/mpiexec" -n 4 "$(BUILD)/pi_quadrature"
+
+test: packages all
+	$(CTEST) $(CTEST_FLAGS)
+
+test-sanitize:
+	$(MAKE) test $(SANITIZE) CTEST_FLAGS="-L property $(CTEST_FLAGS)"
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(INSTALL_PREFIX)"
+
+# clang-tidy reads generated headers, so this builds first.
+lint: packages all
+	@scripts/install-packages lint
+	scripts/lint "$(BUILD)" $(FILES)
+
+bench: all
+	bench/compare "$(BUILD)"
+
+# Only folders that CMake made, whatever BUILD says.
+clean:
+	@for folder in "$(BUILD)" "$(BUILD)-sanitize"; do \
+	    if [ -f "$$folder/CMakeCache.txt" ] && [ ! -f "$$folder/CMakeLists.txt" ]; then \
+	        rm -rf "$$folder"; \
+	    fi; \
+	done
