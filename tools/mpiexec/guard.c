@@ -21,12 +21,12 @@
 static pid_t bystanders[64];
 static size_t bystander_count;
 
-/* Calls `visit` for each pid in a /proc list, and adds up the results. Async-signal-safe. */
-static int for_each_child(const char *list, int (*visit)(pid_t child, int signal), int signal)
+/* Calls `visit` for each pid in a /proc list. Async-signal-safe. */
+static void for_each_child(const char *list, void (*visit)(pid_t child, void *data), void *data)
 {
-    int fd = open(list, O_RDONLY | O_CLOEXEC), sum = 0;
+    int fd = open(list, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return 0;
+        return;
     char text[1024];
     pid_t child = 0;
     for (ssize_t length; (length = read(fd, text, sizeof text)) > 0;) {
@@ -34,50 +34,75 @@ static int for_each_child(const char *list, int (*visit)(pid_t child, int signal
             if (text[i] != ' ') {
                 child = 10 * child + (text[i] - '0');
             } else if (child > 0) {
-                sum += visit(child, signal);
+                visit(child, data);
                 child = 0;
             }
         }
     }
     close(fd);
-    return sum;
 }
 
-static int note_bystander(pid_t child, int signal)
+static bool has_children(idtype_t type, pid_t id)
 {
-    (void)signal;
-    if (bystander_count < LENGTH_OF(bystanders))
-        bystanders[bystander_count++] = child;
-    return 0;
+    siginfo_t info;
+    return waitid(type, id, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static int signal_child(pid_t child, int signal)
+static bool is_job_child(pid_t child)
 {
     for (size_t i = 0; i < bystander_count; i++)
         if (bystanders[i] == child)
-            return 0;
-    return kill(child, signal) == 0;
+            return false;
+    return has_children(P_PID, child); /* /proc may belong to another pid namespace */
 }
 
-static int signal_family(pid_t child, int signal)
+static void note_bystander(pid_t child, void *unused)
 {
+    (void)unused;
+    if (bystander_count < LENGTH_OF(bystanders))
+        bystanders[bystander_count++] = child;
+}
+
+static void list_family(pid_t child, void *pids)
+{
+    buffer_append(pids, &child, sizeof child);
     char *list = text_format("/proc/%d/task/%d/children", child, child);
-    for_each_child(list, signal_family, signal);
+    for_each_child(list, list_family, pids);
     free(list);
-    return signal_child(child, signal);
+}
+
+static void list_job_family(pid_t child, void *pids)
+{
+    if (is_job_child(child))
+        list_family(child, pids);
 }
 
 void guard_signal_descendants(int signal)
 {
-    for_each_child(OWN_CHILDREN, signal_family, signal);
+    /* Parents first, or a shell would see its command end and go on to the next one. */
+    struct buffer pids = {0};
+    for_each_child(OWN_CHILDREN, list_job_family, &pids);
+    for (size_t i = 0; i < pids.length / sizeof(pid_t); i++)
+        kill(((pid_t *)pids.bytes)[i], signal);
+    buffer_free(&pids);
+}
+
+static void kill_child(pid_t child, void *killed)
+{
+    *(int *)killed += is_job_child(child) && kill(child, SIGKILL) == 0;
 }
 
 void guard_kill_descendants(void)
 {
     /* Each generation that dies leaves us the next. */
-    for (int killed; (killed = for_each_child(OWN_CHILDREN, signal_child, SIGKILL)) > 0;)
+    for (;;) {
+        int killed = 0;
+        for_each_child(OWN_CHILDREN, kill_child, &killed);
+        if (killed == 0)
+            return;
         while (killed-- > 0)
             wait(NULL);
+    }
 }
 
 /* A handler, since the job may be stuck in a write to a full pipe. */
@@ -146,10 +171,9 @@ static void block_signals(struct guard *guard)
 
 void guard_start(struct guard *guard)
 {
-    siginfo_t info;
     block_signals(guard);
-    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
-        for_each_child(OWN_CHILDREN, note_bystander, 0);
+    if (has_children(P_ALL, 0))
+        for_each_child(OWN_CHILDREN, note_bystander, NULL);
     guard->pid = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 

@@ -22,6 +22,7 @@ enum {
     LEFTOVER_WAIT_MS = 2000,
     TERMINATE_GRACE_MS = 400,
     NOBODY = -1,
+    ANY_CHILD = -1,
 };
 
 /* A job only moves down this list, and ends early once it has no processes. */
@@ -43,9 +44,9 @@ static struct {
     int size, running;
     enum phase phase;
     int64_t deadline;
-    bool child_ended;
-    bool decided; /* the first failure has been seen */
-    int reporter; /* it has explained that failure itself, and its end gives the status */
+    pid_t ended_child; /* the first since children were last reaped, or 0 */
+    bool decided;      /* the first failure has been seen */
+    int reporter;      /* it has explained that failure itself, and its end gives the status */
     int status;
     struct watch signals;
 } job = {.deadline = NEVER, .reporter = NOBODY};
@@ -133,7 +134,7 @@ static void read_signals(struct watch *watch)
     while (read(watch->fd, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
         if (signal == SIGCHLD)
-            job.child_ended = true;
+            job.ended_child = job.ended_child ? job.ended_child : (pid_t)info.ssi_pid;
         else if (guard_signal_ends_job(signal)) /* the terminal has told the ranks itself */
             interrupt(signal, info.ssi_code == SI_KERNEL ? 0 : signal);
         else if ((pid_t)info.ssi_pid == job.guard->pid)
@@ -172,21 +173,30 @@ static void judge_exit(int rank, int wait_status)
     free(what);
 }
 
-static void reap_children(void)
+/* Returns what waitpid does. */
+static pid_t reap(pid_t wanted)
 {
     int status;
-    pid_t pid;
-    job.child_ended = false;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        for (int rank = 0; rank < job.size; rank++) {
-            if (job.ranks[rank].pid == pid) {
-                job.ranks[rank].pid = 0;
-                job.running--;
-                judge_exit(rank, status);
-                break;
-            }
+    pid_t pid = waitpid(wanted, &status, WNOHANG);
+    for (int rank = 0; pid > 0 && rank < job.size; rank++) {
+        if (job.ranks[rank].pid == pid) {
+            job.ranks[rank].pid = 0;
+            job.running--;
+            judge_exit(rank, status);
+            break;
         }
     }
+    return pid;
+}
+
+static void reap_children(void)
+{
+    /* waitpid goes in order of birth, but the first to die is the one to blame. */
+    pid_t pid = job.ended_child;
+    job.ended_child = 0;
+    reap(pid);
+    while ((pid = reap(ANY_CHILD)) > 0)
+        ;
     if (pid < 0)
         job.phase = OVER;
     else if (job.running == 0)
@@ -220,9 +230,9 @@ static void supervise(void)
         int64_t output_due = output_tick();
         if (output_error() == EPIPE) /* as in `mpiexec ... | head` */
             interrupt(SIGPIPE, SIGTERM);
-        if (!job.child_ended)
+        if (!job.ended_child)
             events_serve(output_due < job.deadline ? output_due : job.deadline);
-        if (job.child_ended)
+        if (job.ended_child)
             reap_children();
         check_barrier();
         if (job.phase != OVER && clock_ms() >= job.deadline)
@@ -248,10 +258,11 @@ static void start_rank(struct spawn_request request, int program_index)
     if (pid > 0) {
         job.ranks[request.rank].pid = pid;
         job.running++;
+        read_signals(&job.signals); /* a large job takes long enough to be interrupted */
     } else {
         fail(request.rank, failure.status, failure.reason);
         free(failure.reason);
-        job.child_ended = true; /* or there may be no child at all */
+        job.ended_child = ANY_CHILD; /* if there is none, no SIGCHLD will say so */
     }
 }
 

@@ -1,0 +1,33 @@
+"""The scripts behind make and CI."""
+
+import sys
+
+from harness import SOURCE, CommandTest
+
+
+class Scripts(CommandTest):
+    def script(self, name, *words):
+        return self.command(sys.executable, SOURCE / "scripts" / name, *words)
+
+    def check_layers(self, name, include):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(f'#include <sys/types.h>\n#include "{include}"\n')
+        return self.script("check_layers.py", name)
+
+    def test_includes_must_not_point_up(self):
+        for include in ("base/error.h", "op/op.h", "datatype/type.h", "mpi.h"):
+            self.output(self.check_layers("src/op/a.c", include))
+        self.assert_refused(self.check_layers("src/op/a.c", "p2p/request.h"), 1, "src/op/a.c:2")
+        self.assert_refused(self.check_layers("src/op/a.c", "../p2p/request.h"), 1, "src/op/a.c:2")
+        self.assert_refused(self.check_layers("src/new/a.c", "mpi.h"), 1, "has no layer")
+
+    def test_counts_of_a_real_ctest_run(self):
+        (self.folder / "CTestTestfile.cmake").write_text("""
+            add_test(passes true)
+            add_test(fails false)
+            add_test(is_missing ./absent)
+            add_test(skips echo skip)
+            set_tests_properties(skips PROPERTIES SKIP_REGULAR_EXPRESSION skip)
+        """)
+        self.command("ctest", "--output-junit", "results.xml")
+        self.assertEqual(self.output(self.script("count_results.py", "results.xml")), "1 2 1\n")

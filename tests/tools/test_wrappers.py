@@ -1,0 +1,133 @@
+"""The compiler wrappers, in a moved tree that holds a stand-in library."""
+
+import shutil
+
+from harness import BUILD, CommandTest
+
+HEADER = """#ifdef __cplusplus
+extern "C"
+#endif
+int answer(void);
+"""
+PROGRAM = "#include <mpi.h>\nint main(void) { return answer(); }\n"
+
+
+class Wrappers(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.install("my tree")
+
+    def install(self, name):
+        self.prefix = self.folder / name
+        for folder in ("bin", "include", "lib"):
+            (self.prefix / folder).mkdir(parents=True)
+        for wrapper in ("mpicc", "mpicxx", "mpic++"):
+            shutil.copy(BUILD / "bin" / wrapper, self.prefix / "bin")
+        self.mpicc = self.prefix / "bin/mpicc"
+
+    def add_library(self):
+        (self.prefix / "include/mpi.h").write_text(HEADER)
+        compile_it = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", self.prefix / "lib/libmpi_abi.so"]
+        self.output(self.command(*compile_it, input="int answer(void) { return 42; }"))
+        (self.folder / "a.c").write_text(PROGRAM)
+
+    def assert_builds(self, *words, **options):
+        self.output(self.command(*words, **options))
+        self.assertEqual(self.command("./a.out", env={"LD_LIBRARY_PATH": ""}).returncode, 42)
+        (self.folder / "a.out").unlink()
+
+    def passed_on(self, *words, compiler=""):
+        """The arguments that the compiler gets."""
+        result = self.command(self.mpicc, *words, env={"TUTTI_CC": rf"printf '%s\n' {compiler}"})
+        return self.output(result).splitlines()
+
+    def shown(self, *words, **options):
+        """What a shell makes of the wrapper's output."""
+        line = self.output(self.command(self.mpicc, *words, **options))
+        return self.output(self.command("sh", "-c", r"printf '%s\n' " + line)).splitlines()
+
+    def test_programs_run_from_any_prefix(self):
+        for name in ("plain", "a, 'b' \"c\" `d` & \\e"):
+            self.install(name)
+            self.add_library()
+            self.assert_builds(self.mpicc, "a.c")
+            self.assert_builds("sh", "-c", self.output(self.command(self.mpicc, "-show", "a.c")))
+
+    def test_separate_compilation(self):
+        self.add_library()
+        self.output(self.command(self.mpicc, "-c", "a.c"))
+        self.assert_builds(self.mpicc, "a.o")
+
+    def test_cxx(self):
+        self.add_library()
+        (self.folder / "a.cpp").write_text(PROGRAM + "int *needs_the_runtime = new int;\n")
+        for name in ("mpicxx", "mpic++"):
+            self.assert_builds(self.prefix / "bin" / name, "a.cpp", env={"TUTTI_CC": "false"})
+        result = self.command(self.prefix / "bin/mpicxx", "-show", env={"TUTTI_CXX": "other"})
+        self.assertEqual(result.stdout.split()[0], "other")
+
+    def test_through_links_of_another_name(self):
+        self.add_library()
+        (self.folder / "first").symlink_to("my tree/bin/mpicc")
+        (self.folder / "mpicc.tutti").symlink_to("first")
+        self.assert_builds("./mpicc.tutti", "a.c")
+
+    def test_link_flags_only_when_linking(self):
+        for line in ("a.c", "a.o -o -c", "-MD a.c", "-xc -", "-lmain", "a.o -Xlinker -E"):
+            self.assertIn("-lmpi_abi", self.passed_on(*line.split()), line)
+        for flag in ("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"):
+            arguments = [word for word in self.passed_on(flag, "a.c") if word != "-g1"]
+            self.assertEqual(arguments, [flag, "a.c", f"-I{self.prefix}/include"])
+        for line in ("-v", "--version", "-v -I folder", "a.h"):
+            self.assertNotIn("-lmpi_abi", self.passed_on(*line.split()), line)
+
+    def test_line_tables_unless_the_user_chose(self):
+        for flag in ("-O2", "-c", "-gz"):
+            self.assertIn("-g1", self.passed_on(flag, "a.c"))
+        for flag in ("-g", "-g0", "-g3", "-ggdb", "-gdwarf-4"):
+            self.assertNotIn("-g1", self.passed_on(flag, "a.c"))
+            self.assertNotIn("-g1", self.passed_on("a.c", compiler=flag))
+        self.assertNotIn("-g1", self.shown("-show", "a.c"))
+
+    def test_arguments_stay_text(self):
+        words = ["", "a b.c", '-DS="x"', "-I$HOME", "`id`", "*", "it's", "a\\b", "-Wl,a b", "~"]
+        self.assertEqual(self.passed_on(*words)[: len(words)], words)
+        self.assertEqual(self.shown("-show", *words)[1 : len(words) + 1], words)
+
+    def test_questions(self):
+        include, lib = f"{self.prefix}/include", f"{self.prefix}/lib"
+        link = [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lmpi_abi"]
+        for questions, answer in {
+            "-show --showme -showme -link_info -link-info": ["cc", f"-I{include}", *link],
+            "-compile_info -compile-info": ["cc", f"-I{include}"],
+            "--showme:compile -showme:compile -show-compile-info": [f"-I{include}"],
+            "--showme:link -show-link-info": link,
+            "--showme:command": ["cc"],
+            "--showme:incdirs": [include],
+            "--showme:libdirs": [lib],
+            "--showme:libs": ["mpi_abi"],
+        }.items():
+            for question in questions.split():
+                words = [word for word in self.shown(question) if "sanitize" not in word]
+                self.assertEqual(words, answer, question)
+        self.assertIn("Tutti", self.output(self.command(self.mpicc, "--showme:version")))
+        self.assert_refused(self.command(self.mpicc, "--showme:what"), 1, "--showme:what")
+
+    def test_compiler_setting(self):
+        setting = {"TUTTI_CC": "ccache 'my cc' -DA=$(id) *"}
+        self.assertEqual(
+            self.shown("-show", env=setting)[:4], ["ccache", "my cc", "-DA=$(id)", "*"]
+        )
+        self.add_library()
+        (self.folder / "my cc").symlink_to(shutil.which("cc"))
+        self.assert_builds(self.mpicc, "a.c", env={"TUTTI_CC": str(self.folder / "my cc")})
+
+    def test_bad_compiler_setting(self):
+        result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": "absent -O2"})
+        self.assert_refused(result, 127, "'absent'; install it, or set TUTTI_CC")
+        result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": str(self.mpicc)})
+        self.assert_refused(result, 1, "TUTTI_CC names this wrapper")
+
+    def test_compiler_status_comes_back(self):
+        result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": "sh -c 'exit 5'"})
+        self.assertEqual(result.returncode, 5)
