@@ -10,6 +10,7 @@ from pathlib import Path
 # Highest first. Folders of one layer may include each other.
 LAYERS = [
     "fortran",
+    "entry",
     "io rma world",
     "topo construct",
     "coll",

@@ -1,12 +1,19 @@
 """Who is blamed when a job fails, with what status, and that no process is left."""
 
+import fcntl
 import os
 import signal
 import subprocess
+import sys
+import termios
 
 from harness import HOST, MPIEXEC, PATIENCE, CommandTest, is_alive, ranks
 
 WAITER = ranks(1, "init; barrier; sleep 999")
+
+
+def unread_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 class Blame(CommandTest):
@@ -116,6 +123,8 @@ class NothingOutlivesTheJob(CommandTest):
         self.pids = [int(pid) for _ in range(2) for pid in job.stdout.readline().split()]
         self.assertTrue(all(map(is_alive, self.pids)))
         (self.folder / "go").touch()
+        if ending == "yes":  # with this much unread, mpiexec is about to block in write
+            self.wait_until(lambda: unread_bytes(job.stdout) >= 32768)
         return job
 
     def assert_ends(self, job, status):

@@ -1,5 +1,6 @@
 """The scripts behind make and CI."""
 
+import shutil
 import sys
 
 from harness import SOURCE, CommandTest
@@ -31,3 +32,23 @@ class Scripts(CommandTest):
         """)
         self.command("ctest", "--output-junit", "results.xml")
         self.assertEqual(self.output(self.script("count_results.py", "results.xml")), "1 2 1\n")
+
+    def test_only_missing_packages_are_installed(self):
+        for name in ("cc", "c++", "cmake", "python3", "pkg-config"):
+            (self.folder / name).symlink_to(shutil.which("true"))
+        (self.folder / "env").symlink_to(shutil.which("env"))
+        for name, body in {
+            "id": "echo 1000",
+            "sudo": 'echo sudo; "$@"',
+            "apt-get": "echo $*",
+        }.items():
+            (self.folder / name).write_text(f"#!/bin/sh\n{body}\n")
+            (self.folder / name).chmod(0o755)
+
+        def install():
+            script = SOURCE / "scripts/install-packages"
+            return self.output(self.command(script, "build", env={"PATH": str(self.folder)}))
+
+        self.assertRegex(install(), r"(?s)^Installing.*: gfortran\n.*sudo\ninstall .* gfortran\n$")
+        (self.folder / "gfortran").symlink_to("cc")
+        self.assertEqual(install(), "")
