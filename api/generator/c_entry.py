@@ -171,7 +171,7 @@ def pass_parameter(p: Parameter, large: bool) -> Passing:
     if family is Family.STATUS:
         return pass_status(p)
     is_target = family in (Family.STRING, Family.CALLBACK) or p.kind_name.endswith("_out")
-    checks = pointer_check(p) if is_target or p.direction != "in" else []
+    checks = pointer_check(p) if is_target or p.length or p.direction != "in" else []
     return Passing(p.name, p.declare(large), checks=checks)
 
 

@@ -72,6 +72,8 @@ KINDS = {
     "aint": integer("MPI_Aint"),
     "large_count": integer("MPI_Count"),
     "offset": integer("MPI_Offset"),
+    "dimensions": integer(check=not_negative("MPI_ERR_DIMS")),
+    "color": integer(check=not_negative("MPI_ERR_ARG", "MPI_UNDEFINED")),
     "tag": integer(check=not_negative("MPI_ERR_TAG")),
     "any_tag": integer(check=not_negative("MPI_ERR_TAG", "MPI_ANY_TAG")),
     "rank": integer(check=in_comm("MPI_ERR_RANK")),
@@ -97,6 +99,8 @@ KINDS = {
     "callback": Kind(Family.CALLBACK, ""),  # its argument is the function's type
     "state": Kind(Family.OPAQUE, "void *"),  # an attribute's value, or a callback's state
     "state_out": Kind(Family.OPAQUE, "void *"),  # really a void **
+    "int_state": Kind(Family.OPAQUE, "void *"),  # as those two, but Fortran's is a plain INTEGER
+    "int_state_out": Kind(Family.OPAQUE, "void *"),
     "address_out": Kind(Family.OPAQUE, "void *"),  # really a void **
     "ranges": Kind(Family.OPAQUE, "int {name}[][3]"),
     "arguments": Kind(Family.OPAQUE, "char **"),

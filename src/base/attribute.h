@@ -9,6 +9,14 @@ struct attributes {
     struct attribute *newest;
 };
 
+/* A copy or delete callback of any kind of object, or a constant such as MPI_COMM_DUP_FN. */
+typedef void attribute_callback(void);
+
+/* Returns a keyval for objects of one kind. Once freed, it lasts while any attribute has it. */
+int keyval_new(enum handle_kind serves, attribute_callback *copy, attribute_callback *delete,
+               void *state);
+int keyval_free(enum handle_kind serves, int *keyval);
+
 int attributes_set(struct attributes *set, struct object *owner, int keyval, void *value);
 int attributes_get(struct attributes *set, struct object *owner, int keyval, void *value_out,
                    int *found);
@@ -19,5 +27,8 @@ int attributes_copy(const struct attributes *set, struct object *owner, struct a
 
 /* Runs the delete callbacks, newest attribute first. Stops at the first that fails. */
 int attributes_clear(struct attributes *set, struct object *owner);
+
+/* Runs every delete callback whatever it returns, for a duplicate that could not be finished. */
+void attributes_abandon(struct attributes *set, struct object *owner);
 
 #endif

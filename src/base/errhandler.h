@@ -6,11 +6,14 @@
 
 struct errhandler {
     struct object object;
-    enum handle_kind serves;  /* for a program's handler: the kind of object that it may be set on */
-    void (*function)(void);   /* NULL in the predefined ones */
+    enum handle_kind serves; /* for a program's handler: the kind of object that it may be set on */
+    void (*function)(void);  /* NULL in the predefined ones */
 };
 
 extern struct errhandler errhandler_fatal, errhandler_abort, errhandler_return;
+
+/* Returns a handler of the program's, with one reference. */
+struct errhandler *errhandler_new(enum handle_kind serves, void (*function)(void));
 
 /* Replaces the object's handler, keeping the references right. */
 void errhandler_attach(struct object *object, struct errhandler *errhandler);

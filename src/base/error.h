@@ -21,6 +21,9 @@ const char *error_class_name(int error_class);
 /* The highest class or code in use, for the MPI_LASTUSEDCODE attribute. */
 extern int error_last_used_code;
 
+/* This process's rank in its job, for error_die; -1 until it is known. */
+extern int error_rank;
+
 /* For faults that no handler could recover from. The launcher then ends the job. */
 COLD PRINTF_LIKE(1) _Noreturn void error_die(const char *format, ...);
 

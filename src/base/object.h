@@ -29,6 +29,7 @@ enum { HANDLE_INDEX_MASK = 0xffffff };
 /* Between the ABI's handle types, which may be pointers or ints, and their bits. */
 #define HANDLE_BITS(handle) \
     (sizeof(handle) == sizeof(uint32_t) ? (uint32_t)(uintptr_t)(handle) : (uintptr_t)(handle))
+#define HANDLE_TO_INT(handle) ((int)(uintptr_t)(handle))
 #define HANDLE_AS(type, bits) ((type)(uintptr_t)(uint32_t)(bits))
 
 /* The first member of every object that has a handle. */

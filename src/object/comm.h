@@ -15,6 +15,12 @@ enum {
     CONTEXT_STEP = 4
 };
 
+/* How every kind of topology starts. It holds no pointers, so a copy of its bytes duplicates it. */
+struct topology {
+    size_t bytes;
+    int kind; /* such as MPI_CART */
+};
+
 struct comm {
     struct object object;
     int rank, size;
@@ -24,10 +30,10 @@ struct comm {
     uint32_t collective_count; /* the collective calls so far, which numbers their messages */
     struct group *group;
     struct attributes attributes;
-    struct info *hints;          /* or NULL */
-    struct topology *topology;   /* one block from malloc, or NULL */
-    struct send_buffer *buffer;  /* attached for buffered sends, or NULL */
-    char *name;                  /* or NULL */
+    struct info *hints;         /* or NULL */
+    struct topology *topology;  /* one block from malloc, or NULL */
+    struct send_buffer *buffer; /* attached for buffered sends, or NULL */
+    char *name;                 /* or NULL */
 };
 
 extern struct comm comm_world, comm_self;
@@ -40,6 +46,9 @@ uint64_t comm_new_context(void);
 
 /* Returns a communicator with one reference. It takes its own on the group and the handler. */
 struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler);
+
+/* Keeps those of the hints that mean something for a communicator. `info` may be NULL. */
+void comm_take_hints(struct comm *comm, const struct info *info);
 
 /* For messages: its name, or else a short description. */
 const char *comm_name(const struct comm *comm);

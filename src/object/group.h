@@ -11,7 +11,8 @@ struct group {
     int rank; /* of this process, or MPI_UNDEFINED */
     /* Members at even steps, as in MPI_COMM_WORLD, need no list. */
     peer_id first, step;
-    peer_id *members; /* or NULL */
+    peer_id *members;          /* or NULL */
+    struct group_entry *index; /* `members` by peer, made by the first search; or NULL */
 };
 
 static inline peer_id group_peer(const struct group *group, int rank)
@@ -25,5 +26,11 @@ struct group *group_new_range(peer_id first, peer_id step, int size);
 
 /* The rank of a process in the group, or MPI_UNDEFINED. */
 int group_rank_of(struct group *group, peer_id peer);
+
+/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
+int group_compare(struct group *a, struct group *b);
+
+/* Fails with MPI_ERR_RANK unless `rank`, from element `index` of the argument `name`, is valid. */
+int group_check_rank(const struct group *group, const char *name, int index, int64_t rank);
 
 #endif

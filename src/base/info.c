@@ -1,0 +1,163 @@
+/* Info objects. They hold a handful of hints, so a search is a scan. */
+#include "base/info.h"
+#include "api.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include <stdio.h>
+#include <string.h>
+
+static void free_pair(struct info_pair *pair)
+{
+    free(pair->key);
+    free(pair->value);
+}
+
+static void destroy(struct object *object)
+{
+    struct info *info = (struct info *)object;
+    for (int i = 0; i < info->count; i++)
+        free_pair(&info->pairs[i]);
+    free(info->pairs);
+    free(info);
+}
+
+struct info *info_new(void)
+{
+    struct info *info = memory_array(1, sizeof *info);
+    object_init(&info->object, HANDLE_INFO, destroy);
+    return info;
+}
+
+static struct info_pair *find_pair(const struct info *info, const char *key)
+{
+    for (int i = 0; info && i < info->count; i++)
+        if (strcmp(info->pairs[i].key, key) == 0)
+            return &info->pairs[i];
+    return NULL;
+}
+
+const char *info_get(const struct info *info, const char *key)
+{
+    const struct info_pair *pair = find_pair(info, key);
+    return pair ? pair->value : NULL;
+}
+
+void info_set(struct info *info, const char *key, const char *value)
+{
+    struct info_pair fresh = {memory_copy_of_string(key), memory_copy_of_string(value)};
+    struct info_pair *pair = find_pair(info, key);
+    if (pair) {
+        free_pair(pair);
+        *pair = fresh;
+        return;
+    }
+    if (info->count == info->capacity) {
+        info->capacity = 2 * info->capacity + 8;
+        info->pairs = memory_resize(info->pairs, info->capacity, sizeof *info->pairs);
+    }
+    info->pairs[info->count++] = fresh;
+}
+
+void info_set_all(struct info *info, const struct info *from)
+{
+    for (int i = 0; from && i < from->count; i++)
+        info_set(info, from->pairs[i].key, from->pairs[i].value);
+}
+
+static int check_key(const char *key)
+{
+    if (!*key)
+        return error_new(MPI_ERR_INFO_KEY, "key=\"\" is empty");
+    if (strlen(key) > MPI_MAX_INFO_KEY)
+        return error_new(MPI_ERR_INFO_KEY,
+                         "key=\"%.20s...\" has %zu characters, and MPI_MAX_INFO_KEY is %d", key,
+                         strlen(key), MPI_MAX_INFO_KEY);
+    return MPI_SUCCESS;
+}
+
+int api_info_create(struct info **info)
+{
+    *info = info_new();
+    return MPI_SUCCESS;
+}
+
+int api_info_dup(struct info *info, struct info **newinfo)
+{
+    *newinfo = info_new();
+    info_set_all(*newinfo, info);
+    return MPI_SUCCESS;
+}
+
+int api_info_free(struct info *info)
+{
+    if (info->object.predefined)
+        return error_new(MPI_ERR_INFO, "info=MPI_INFO_ENV cannot be freed");
+    return MPI_SUCCESS;
+}
+
+int api_info_set(struct info *info, const char *key, const char *value)
+{
+    TRY(check_key(key));
+    if (strlen(value) > MPI_MAX_INFO_VAL)
+        return error_new(MPI_ERR_INFO_VALUE,
+                         "value=\"%.20s...\" has %zu characters, and MPI_MAX_INFO_VAL is %d", value,
+                         strlen(value), MPI_MAX_INFO_VAL);
+    info_set(info, key, value);
+    return MPI_SUCCESS;
+}
+
+int api_info_delete(struct info *info, const char *key)
+{
+    TRY(check_key(key));
+    struct info_pair *pair = find_pair(info, key);
+    if (!pair)
+        return error_new(MPI_ERR_INFO_NOKEY, "key=\"%s\" is not in the info object", key);
+    free_pair(pair);
+    info->count--;
+    memmove(pair, pair + 1, (info->pairs + info->count - pair) * sizeof *pair);
+    return MPI_SUCCESS;
+}
+
+/* Copies as much of the value as fits. `size` becomes its whole length plus `extra`. */
+static int read_value(const struct info *info, const char *key, char *value, size_t capacity,
+                      int *size, int extra, int *flag)
+{
+    TRY(check_key(key));
+    const char *found = info_get(info, key);
+    *flag = found != NULL;
+    if (found)
+        *size = snprintf(value, capacity, "%s", found) + extra;
+    return MPI_SUCCESS;
+}
+
+int api_info_get_string(struct info *info, const char *key, int *buflen, char *value, int *flag)
+{
+    if (!value && *buflen > 0)
+        return error_new(MPI_ERR_ARG, "value=NULL cannot hold buflen=%d characters", *buflen);
+    return read_value(info, key, value, *buflen, buflen, 1, flag);
+}
+
+int api_info_get(struct info *info, const char *key, int valuelen, char *value, int *flag)
+{
+    return read_value(info, key, value, (size_t)valuelen + 1, &valuelen, 0, flag);
+}
+
+int api_info_get_valuelen(struct info *info, const char *key, int *valuelen, int *flag)
+{
+    return read_value(info, key, NULL, 0, valuelen, 0, flag);
+}
+
+int api_info_get_nkeys(struct info *info, int *nkeys)
+{
+    *nkeys = info->count;
+    return MPI_SUCCESS;
+}
+
+int api_info_get_nthkey(struct info *info, int n, char *key)
+{
+    if (n < 0 || n >= info->count)
+        return error_new(MPI_ERR_ARG, "n=%d is out of range: the info object has %d keys", n,
+                         info->count);
+    memcpy(key, info->pairs[n].key, strlen(info->pairs[n].key) + 1);
+    return MPI_SUCCESS;
+}

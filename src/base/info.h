@@ -1,0 +1,28 @@
+/* Info objects: pairs of strings, in the order that their keys were first set. */
+#ifndef BASE_INFO_H
+#define BASE_INFO_H
+
+#include "base/object.h"
+
+struct info {
+    struct object object;
+    int count, capacity;
+    struct info_pair {
+        char *key, *value;
+    } * pairs;
+};
+
+/* Returns an empty one, with one reference. */
+struct info *info_new(void);
+
+/* The value, or NULL if there is none. `info` may be NULL. */
+const char *info_get(const struct info *info, const char *key);
+
+/* These copy the strings. `from` may be NULL. */
+void info_set(struct info *info, const char *key, const char *value);
+void info_set_all(struct info *info, const struct info *from);
+
+/* Fills in MPI_INFO_ENV. `argv` may be NULL. */
+void info_env_fill(int argc, char **argv, int maxprocs, const char *thread_level);
+
+#endif

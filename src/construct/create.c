@@ -1,0 +1,90 @@
+/* Making a communicator of a given group. It takes the context id of the group's rank 0. */
+#include "api.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/coll.h"
+#include "construct/construct.h"
+#include "p2p/p2p.h"
+
+struct offer {
+    uint64_t context;
+    uint64_t group_hash;
+};
+
+static int rank_in_comm(const struct comm *comm, const struct group *group, int member)
+{
+    return group_rank_of(comm->group, group_peer(group, member));
+}
+
+static int check_subgroup(const struct comm *comm, const struct group *group)
+{
+    for (int member = 0; member < group->size; member++)
+        if (rank_in_comm(comm, group, member) == MPI_UNDEFINED)
+            return error_new(MPI_ERR_GROUP, "rank %d of group=%#x is not in %s", member,
+                             group->object.handle, comm_name(comm));
+    return MPI_SUCCESS;
+}
+
+/* FNV-1a over ranks in `comm`, since each process has its own numbers for its peers. */
+static uint64_t hash_group(const struct comm *comm, const struct group *group)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (int member = 0; member < group->size; member++)
+        hash = (hash ^ (uint64_t)rank_in_comm(comm, group, member)) * 0x100000001b3U;
+    return hash;
+}
+
+static int join_group(struct comm *comm, struct group *group, const struct offer *offers,
+                      struct comm **newcomm)
+{
+    for (int member = 0; member < group->size; member++) {
+        int rank = rank_in_comm(comm, group, member);
+        if (offers[rank].group_hash != offers[comm->rank].group_hash)
+            return error_new(MPI_ERR_GROUP,
+                             "rank %d of %s is in group=%#x, but passed another group", rank,
+                             comm_name(comm), group->object.handle);
+    }
+    *newcomm = construct_child(comm, group, offers[rank_in_comm(comm, group, 0)].context);
+    return MPI_SUCCESS;
+}
+
+/* An allgather, because the ranks may pass several disjoint groups. */
+int api_comm_create(struct comm *comm, struct group *group, struct comm **newcomm)
+{
+    TRY(check_subgroup(comm, group));
+    struct offer mine = {comm_new_context(), hash_group(comm, group)};
+    struct offer *offers = memory_array(comm->size, sizeof mine);
+    int code = coll_allgather_bytes(COLLECTIVE_Comm_create, &mine, offers, sizeof mine, comm);
+    *newcomm = NULL;
+    if (!code && group->rank != MPI_UNDEFINED)
+        code = join_group(comm, group, offers, newcomm);
+    free(offers);
+    return code;
+}
+
+/* Only the members call, so this cannot be a collective of `comm`. The context id goes down a
+ * binomial tree, where a member's parent is its rank without the lowest bit. */
+static int share_context(struct comm *comm, const struct group *group, int tag, uint64_t *context)
+{
+    int me = group->rank;
+    if (me > 0)
+        TRY(p2p_receive_bytes(context, sizeof *context, rank_in_comm(comm, group, me & (me - 1)),
+                              tag, comm, CONTEXT_CONSTRUCTOR));
+    for (int bit = me ? (me & -me) / 2 : 1 << 30; bit > 0; bit /= 2)
+        if (bit < group->size - me)
+            TRY(p2p_send_bytes(context, sizeof *context, rank_in_comm(comm, group, me + bit), tag,
+                               comm, CONTEXT_CONSTRUCTOR));
+    return MPI_SUCCESS;
+}
+
+int api_comm_create_group(struct comm *comm, struct group *group, int tag, struct comm **newcomm)
+{
+    TRY(check_subgroup(comm, group));
+    *newcomm = NULL;
+    if (group->rank == MPI_UNDEFINED)
+        return MPI_SUCCESS;
+    uint64_t context = comm_new_context();
+    TRY(share_context(comm, group, tag, &context));
+    *newcomm = construct_child(comm, group, context);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,73 @@
+/* Duplicating a communicator: rank 0 broadcasts a context id. And freeing one. */
+#include "api.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/coll.h"
+#include "construct/construct.h"
+#include "p2p/buffered.h"
+
+static struct group *group_prefix(struct group *group, int size)
+{
+    if (size < group->size)
+        return group->members ? group_new(group->members, size)
+                              : group_new_range(group->first, group->step, size);
+    object_retain(&group->object);
+    return group;
+}
+
+int construct_prefix(enum collective_kind kind, struct comm *comm, int size, struct comm **newcomm)
+{
+    uint64_t context = comm_new_context();
+    TRY(coll_bcast_bytes(kind, &context, sizeof context, 0, comm, NULL));
+    *newcomm = NULL;
+    if (comm->rank < size) {
+        struct group *group = group_prefix(comm->group, size);
+        *newcomm = construct_child(comm, group, context);
+        object_release(&group->object);
+    }
+    return MPI_SUCCESS;
+}
+
+static int inherit(struct comm *copy, struct comm *comm, const struct info *info)
+{
+    if (comm->topology)
+        copy->topology = memory_copy_of(comm->topology, comm->topology->bytes);
+    comm_take_hints(copy, info);
+    return attributes_copy(&comm->attributes, &comm->object, &copy->attributes);
+}
+
+static int abandon_on_error(struct comm *copy, int code)
+{
+    if (code) {
+        attributes_abandon(&copy->attributes, &copy->object);
+        object_release(&copy->object);
+    }
+    return code;
+}
+
+int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
+{
+    TRY(construct_prefix(COLLECTIVE_Comm_dup, comm, comm->size, newcomm));
+    return abandon_on_error(*newcomm, inherit(*newcomm, comm, info));
+}
+
+int api_comm_idup_with_info(struct comm *comm, struct info *info, struct comm **newcomm,
+                            struct request **request)
+{
+    struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
+    int code = inherit(copy, comm, info);
+    if (!code)
+        code = coll_bcast_bytes(COLLECTIVE_Comm_dup, &copy->context, sizeof copy->context, 0, comm,
+                                request);
+    return abandon_on_error(copy, code);
+}
+
+/* The object itself lasts until the requests that use it are done. */
+int api_comm_free(struct comm *comm)
+{
+    if (comm->object.predefined)
+        return error_new(MPI_ERR_COMM, "comm=%s cannot be freed",
+                         comm == &comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+    TRY(attributes_clear(&comm->attributes, &comm->object));
+    return comm->buffer ? buffered_release(&comm->buffer) : MPI_SUCCESS;
+}

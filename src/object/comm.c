@@ -1,0 +1,137 @@
+/* The life of a communicator object, and the questions that it answers alone. */
+#include "object/comm.h"
+#include "api.h"
+#include "base/errhandler.h"
+#include "base/error.h"
+#include "base/info.h"
+#include "base/memory.h"
+#include "bootstrap/bootstrap.h"
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+enum { WORLD_CONTEXT = 0, SELF_CONTEXT = CONTEXT_STEP };
+
+struct comm comm_world, comm_self;
+
+/* Each process counts from a random base. Two counts that both reach a billion overlap with a
+ * chance of one in two billion. */
+static uint64_t last_context;
+
+static AT_LOAD void register_predefined(void)
+{
+    object_init_predefined(&comm_world.object, HANDLE_COMM, HANDLE_BITS(MPI_COMM_WORLD));
+    object_init_predefined(&comm_self.object, HANDLE_COMM, HANDLE_BITS(MPI_COMM_SELF));
+}
+
+static void fill_in(struct comm *comm, struct group *group, uint64_t context,
+                    struct errhandler *errhandler)
+{
+    comm->rank = group->rank;
+    comm->size = comm->peer_count = group->size;
+    comm->group = comm->peers = group;
+    object_retain(&comm->group->object);
+    object_retain(&comm->peers->object);
+    comm->context = context;
+    errhandler_attach(&comm->object, errhandler);
+}
+
+static void start_predefined(struct comm *comm, const char *name, struct group *group,
+                             uint64_t context)
+{
+    fill_in(comm, group, context, &errhandler_fatal);
+    object_release(&group->object);
+    comm->name = memory_copy_of_string(name);
+}
+
+void comm_start_world(void)
+{
+    error_rank = job.rank;
+    if (getentropy(&last_context, sizeof last_context))
+        error_die("cannot get random bytes: %s", strerror(errno));
+    last_context -= last_context % CONTEXT_STEP;
+    start_predefined(&comm_world, "MPI_COMM_WORLD", group_new_range(0, 1, job.size), WORLD_CONTEXT);
+    start_predefined(&comm_self, "MPI_COMM_SELF", group_new_range(job.rank, 1, 1), SELF_CONTEXT);
+}
+
+uint64_t comm_new_context(void)
+{
+    return last_context += CONTEXT_STEP;
+}
+
+static void destroy(struct object *object)
+{
+    struct comm *comm = (struct comm *)object;
+    object_release(&comm->group->object);
+    object_release(&comm->peers->object);
+    if (comm->hints)
+        object_release(&comm->hints->object);
+    free(comm->topology);
+    free(comm->name);
+    free(comm);
+}
+
+struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler)
+{
+    struct comm *comm = memory_allocate(sizeof *comm);
+    *comm = (struct comm){0};
+    object_init(&comm->object, HANDLE_COMM, destroy);
+    fill_in(comm, group, context, errhandler);
+    return comm;
+}
+
+const char *comm_name(const struct comm *comm)
+{
+    return comm->name && *comm->name ? comm->name : "an unnamed communicator";
+}
+
+int api_comm_rank(struct comm *comm, int *rank)
+{
+    *rank = comm->rank;
+    return MPI_SUCCESS;
+}
+
+int api_comm_size(struct comm *comm, int *size)
+{
+    *size = comm->size;
+    return MPI_SUCCESS;
+}
+
+int api_comm_group(struct comm *comm, struct group **group)
+{
+    *group = comm->group;
+    object_retain(&comm->group->object);
+    return MPI_SUCCESS;
+}
+
+int api_comm_compare(struct comm *comm1, struct comm *comm2, int *result)
+{
+    *result = group_compare(comm1->group, comm2->group);
+    if (*result == MPI_IDENT && comm1 != comm2)
+        *result = MPI_CONGRUENT;
+    return MPI_SUCCESS;
+}
+
+int api_comm_test_inter(struct comm *comm, int *flag)
+{
+    *flag = comm->peers != comm->group;
+    return MPI_SUCCESS;
+}
+
+int api_comm_set_name(struct comm *comm, const char *comm_name)
+{
+    size_t length = strnlen(comm_name, MPI_MAX_OBJECT_NAME - 1);
+    while (length > 0 && comm_name[length - 1] == ' ')
+        length--;
+    free(comm->name);
+    comm->name = memory_copy_of(comm_name, length + 1);
+    comm->name[length] = '\0';
+    return MPI_SUCCESS;
+}
+
+int api_comm_get_name(struct comm *comm, char *comm_name, int *resultlen)
+{
+    *resultlen = snprintf(comm_name, MPI_MAX_OBJECT_NAME, "%s", comm->name ? comm->name : "");
+    return MPI_SUCCESS;
+}

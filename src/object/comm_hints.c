@@ -1,0 +1,40 @@
+/* The hints of a communicator. It keeps the standard's assertions, and ignores any other key. */
+#include "api.h"
+#include "base/info.h"
+#include "object/comm.h"
+#include <string.h>
+
+static const char *const assertions[] = {
+    "mpi_assert_no_any_tag",
+    "mpi_assert_no_any_source",
+    "mpi_assert_exact_length",
+    "mpi_assert_allow_overtaking",
+    "mpi_assert_strict_persistent_collective_ordering",
+};
+
+void comm_take_hints(struct comm *comm, const struct info *info)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++) {
+        const char *value = info_get(info, assertions[i]);
+        if (!value || (strcmp(value, "true") != 0 && strcmp(value, "false") != 0))
+            continue;
+        if (!comm->hints)
+            comm->hints = info_new();
+        info_set(comm->hints, assertions[i], value);
+    }
+}
+
+int api_comm_set_info(struct comm *comm, struct info *info)
+{
+    comm_take_hints(comm, info);
+    return MPI_SUCCESS;
+}
+
+int api_comm_get_info(struct comm *comm, struct info **info_used)
+{
+    *info_used = info_new();
+    for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++)
+        info_set(*info_used, assertions[i], "false");
+    info_set_all(*info_used, comm->hints);
+    return MPI_SUCCESS;
+}
