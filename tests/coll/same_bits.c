@@ -1,0 +1,103 @@
+/* A sum of doubles has the same bits for any count, position, root and form of the call.
+ *
+ * ranks: 3 4 5 7 8 9 20
+ * env: TUTTI_CORES=1
+ * env: TUTTI_CORES=64
+ */
+#include "test.h"
+
+#include <math.h>
+
+/* Element i of a vector is one of these sums; the period is prime, so each meets every position. */
+enum { SUMS = 61 };
+
+static double terms[SUMS], reference[SUMS];
+static int rank, size;
+
+/* Terms of both signs and many magnitudes, so that the order of the additions shows. */
+static void choose_terms(void)
+{
+    struct test_random random = test_random_stream(rank);
+    for (int i = 0; i < SUMS; i++) {
+        double mantissa = (double)(int64_t)test_random_next(&random);
+        terms[i] = ldexp(mantissa, test_random_between(&random, -66, -60));
+        MPI_Allreduce(&terms[i], &reference[i], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    }
+    double first[SUMS];
+    memcpy(first, reference, sizeof first);
+    MPI_Bcast(first, SUMS, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < SUMS; i++)
+        CHECK(reference[i] == first[i]);
+}
+
+static void check_sums(const char *call, double *sums, int first, int count, MPI_Request *request)
+{
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+    for (int i = 0; i < count; i++) {
+        double expected = reference[(first + i) % SUMS];
+        CHECK_MSG(sums[i] == expected, "%s gave %a at %d of %d; on its own, that sum is %a", call,
+                  sums[i], i, count, expected);
+        sums[i] = 0;
+    }
+}
+
+static void sum_everywhere(const double *in, double *out, int count)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Allreduce", out, 0, count, &request);
+    memcpy(out, in, count * sizeof *in);
+    MPI_Allreduce(MPI_IN_PLACE, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Allreduce in place", out, 0, count, &request);
+    MPI_Iallreduce(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    check_sums("Iallreduce", out, 0, count, &request);
+}
+
+static void sum_at_root(const double *in, double *out, int count, int root)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Reduce(in, out, count, MPI_DOUBLE, MPI_SUM, root, MPI_COMM_WORLD);
+    check_sums("Reduce", out, 0, rank == root ? count : 0, &request);
+    MPI_Ireduce(in, out, count, MPI_DOUBLE, MPI_SUM, root, MPI_COMM_WORLD, &request);
+    check_sums("Ireduce", out, 0, rank == root ? count : 0, &request);
+}
+
+static void sum_scattered(const double *in, double *out, int count)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int block = count / size, *counts = test_alloc(size, sizeof *counts);
+    for (int i = 0; i < size; i++)
+        counts[i] = i < size - 1 ? block : count - i * block;
+    MPI_Reduce_scatter(in, out, counts, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Reduce_scatter", out, rank * block, counts[rank], &request);
+    MPI_Ireduce_scatter(in, out, counts, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    check_sums("Ireduce_scatter", out, rank * block, counts[rank], &request);
+    MPI_Reduce_scatter_block(in, out, block, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Reduce_scatter_block", out, rank * block, block, &request);
+    MPI_Ireduce_scatter_block(in, out, block, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    check_sums("Ireduce_scatter_block", out, rank * block, block, &request);
+    free(counts);
+}
+
+int main(int argc, char **argv)
+{
+    static const int counts[] = {1, 2, 3, 11, 100, 1025, 4097, 8193, 33000, 270000};
+    MPI_Init(&argc, &argv);
+    rank = test_rank();
+    size = test_size();
+    choose_terms();
+    for (int c = 0; c < LENGTH(counts); c++) {
+        int count = counts[c];
+        double *in = test_alloc(count, sizeof *in), *out = test_alloc(count, sizeof *out);
+        for (int i = 0; i < count; i++)
+            in[i] = terms[i % SUMS];
+        sum_everywhere(in, out, count);
+        sum_scattered(in, out, count);
+        for (int root = size - 1; root >= 0; root -= count > 10000 ? size / 2 : 1)
+            sum_at_root(in, out, count, root);
+        free(in);
+        free(out);
+    }
+    MPI_Finalize();
+    return 0;
+}
