@@ -27,3 +27,7 @@ enable_testing()
 
 add_subdirectory(tools)
 add_subdirectory(tests)
+if(TARGET mpi_abi)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
