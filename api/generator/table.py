@@ -124,7 +124,8 @@ def parse_row(text: str) -> Function:
         raise ValueError(f"unknown flags {sorted(flags - FLAGS)}")
     parameters = tuple(map(parse_parameter, split_arguments(match[2])))
     name = match[1]
-    return Function(name, parameters, flags, "".join(returns), match[4] or "", name.lower())
+    row = Function(name, parameters, flags, "".join(returns), match[4] or "", name.lower())
+    return replace(row, name=name.removesuffix("_c"), large=name.endswith("_c"))
 
 
 def variants(row: Function) -> Iterator[Function]:

@@ -4,6 +4,9 @@
 
 #include "base/attribute.h"
 #include "base/object.h"
+#include "datatype/layout.h"
+#include "datatype/scalar.h"
+#include "datatype/sequence.h"
 #include <stdint.h>
 
 /* A signature sums up the leaves of a message by representation. Equal signatures match. */
@@ -25,6 +28,16 @@ struct datatype {
     /* The one predefined type that it is made of (itself, if predefined), or NULL. */
     struct datatype *element;
     struct attributes attributes;
+
+    struct loop loop;         /* where the bytes are; it runs on from one item into the next */
+    struct sequence sequence; /* what the bytes are */
+    struct recipe *recipe;    /* how the program made it; NULL in a named type */
+    char *name;               /* from MPI_Type_set_name, or NULL */
+    int loans;                /* how many of the program's references are from datatype_lend */
+    uint8_t scalar;           /* in a named type: enum scalar */
+    uint8_t family;           /* in a named type: enum family */
+    uint8_t alignment;        /* the strictest of its elements' */
+    bool resized;             /* its bounds were given, and stick in the types made from it */
 };
 
 /* MPI_BYTE, for the library's own messages. */
@@ -48,5 +61,16 @@ const char *datatype_name(const struct datatype *type);
 
 /* The predefined type with this `element_id`, or NULL. */
 struct datatype *datatype_of_element_id(uint8_t id);
+
+/* Between these two the type's handle is valid, for a callback, even if the program has freed it.
+ */
+uint32_t datatype_lend(struct datatype *type);
+void datatype_end_loan(struct datatype *type);
+
+/* base + offset, where the base may be MPI_BOTTOM. */
+static inline char *datatype_address(const void *base, int64_t offset)
+{
+    return (char *)((uintptr_t)base + (uintptr_t)offset);
+}
 
 #endif

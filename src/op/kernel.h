@@ -1,0 +1,29 @@
+/* The kernels of the predefined operations. */
+#ifndef OP_KERNEL_H
+#define OP_KERNEL_H
+
+#include "op/op.h"
+
+enum op_id {
+    OP_OF_PROGRAM,
+    OP_SUM,
+    OP_PROD,
+    OP_MIN,
+    OP_MAX,
+    OP_LAND,
+    OP_LOR,
+    OP_LXOR,
+    OP_BAND,
+    OP_BOR,
+    OP_BXOR,
+    OP_MINLOC,
+    OP_MAXLOC,
+    OP_REPLACE,
+    OP_NO_OP,
+    OP_ID_COUNT
+};
+
+/* NULL if the operation is not defined on such elements. */
+op_kernel *kernel_find(enum op_id id, enum family family, enum scalar scalar);
+
+#endif

@@ -1,0 +1,143 @@
+/* Operation objects, and their application to data. */
+#include "op/op.h"
+#include "api.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "op/kernel.h"
+#include "op/user.h"
+
+#define NAMED(name) [OP_##name] = {MPI_##name, "MPI_" #name}
+
+static const struct {
+    MPI_Op handle;
+    char name[16];
+} named[OP_ID_COUNT] = {
+    NAMED(SUM),    NAMED(PROD),   NAMED(MIN),     NAMED(MAX),   NAMED(LAND),
+    NAMED(LOR),    NAMED(LXOR),   NAMED(BAND),    NAMED(BOR),   NAMED(BXOR),
+    NAMED(MINLOC), NAMED(MAXLOC), NAMED(REPLACE), NAMED(NO_OP),
+};
+
+static struct op predefined[OP_ID_COUNT];
+
+static bool is_for_windows(uint8_t id)
+{
+    return id == OP_REPLACE || id == OP_NO_OP;
+}
+
+static AT_LOAD void op_init_predefined(void)
+{
+    for (int id = OP_OF_PROGRAM + 1; id < OP_ID_COUNT; id++) {
+        predefined[id] = (struct op){.id = id, .commutative = !is_for_windows(id)};
+        object_init_predefined(&predefined[id].object, HANDLE_OP, HANDLE_BITS(named[id].handle));
+    }
+}
+
+const char *op_name_of_id(uint8_t id)
+{
+    return id != OP_OF_PROGRAM && id < OP_ID_COUNT ? named[id].name : "a user-defined operation";
+}
+
+static void op_destroy(struct object *object)
+{
+    free(object);
+}
+
+static int op_create(void (*function)(void), enum op_convention convention, int commute,
+                     struct op **result)
+{
+    struct op *op = *result = memory_allocate(sizeof *op);
+    *op = (struct op){.commutative = commute, .convention = convention, .function = function};
+    object_init(&op->object, HANDLE_OP, op_destroy);
+    return MPI_SUCCESS;
+}
+
+int api_op_create(MPI_User_function *user_fn, int commute, struct op **op)
+{
+    return op_create((void (*)(void))user_fn, OP_CALL_C, commute, op);
+}
+
+int api_op_create_c(MPI_User_function_c *user_fn, int commute, struct op **op)
+{
+    return op_create((void (*)(void))user_fn, OP_CALL_C_LARGE, commute, op);
+}
+
+int api_op_free(struct op *op)
+{
+    if (op->object.predefined)
+        return error_new(MPI_ERR_OP, "op=%s is predefined, and cannot be freed",
+                         op_name_of_id(op->id));
+    return MPI_SUCCESS;
+}
+
+int api_op_commutative(struct op *op, int *commute)
+{
+    *commute = op->commutative;
+    return MPI_SUCCESS;
+}
+
+static COLD int undefined_reduction(const struct op *op, const struct datatype *type)
+{
+    const char *name = op_name_of_id(op->id);
+    if (is_for_windows(op->id))
+        return error_new(MPI_ERR_OP, "op=%s is only for one-sided accumulation", name);
+    return error_new(MPI_ERR_OP, "op=%s is not defined on datatype=%s%s", name, datatype_name(type),
+                     type->element ? "" : ", which is not made of one predefined type");
+}
+
+int reduction_init(struct reduction *reduction, struct op *op, struct datatype *type)
+{
+    const struct datatype *element = type->element;
+    if (op->id == OP_OF_PROGRAM) {
+        *reduction = (struct reduction){op, type, NULL, max64(type->size, 1)};
+        return MPI_SUCCESS;
+    }
+    op_kernel *kernel = element ? kernel_find(op->id, element->family, element->scalar) : NULL;
+    if (UNLIKELY(!kernel))
+        return undefined_reduction(op, type);
+    *reduction = (struct reduction){op, type, kernel, element->size};
+    return MPI_SUCCESS;
+}
+
+void reduction_apply(const struct reduction *reduction, const void *left, const void *right,
+                     void *out, int64_t bytes)
+{
+    if (LIKELY(reduction->kernel))
+        reduction->kernel(left, right, out, bytes);
+    else
+        user_op_apply(reduction, left, right, out, bytes);
+}
+
+static NO_INLINE void reduce_by_pieces(const struct reduction *reduction, const void *in,
+                                       void *inout, int64_t bytes)
+{
+    char left[8192], right[sizeof left];
+    int64_t piece = (int64_t)sizeof left / reduction->unit * reduction->unit;
+    for (int64_t done = 0; done < bytes; done += piece) {
+        int64_t length = min64(piece, bytes - done);
+        datatype_pack(reduction->type, in, done, length, left);
+        datatype_pack(reduction->type, inout, done, length, right);
+        reduction->kernel(left, right, right, length);
+        datatype_unpack(reduction->type, inout, done, length, right);
+    }
+}
+
+int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct datatype *datatype,
+                     struct op *op)
+{
+    struct reduction reduction = {0};
+    TRY(reduction_init(&reduction, op, datatype));
+    int64_t bytes = count * datatype->size;
+    if (bytes == 0)
+        return MPI_SUCCESS;
+    if (inbuf == inoutbuf)
+        return error_new(MPI_ERR_BUFFER, "inbuf=%p is also inoutbuf", inbuf);
+    if (!reduction.kernel) {
+        user_op_call(op, datatype, inbuf, inoutbuf, count);
+    } else if (datatype->dense) {
+        char *data = datatype_address(inoutbuf, datatype->true_lb);
+        reduction.kernel(datatype_address(inbuf, datatype->true_lb), data, data, bytes);
+    } else {
+        reduce_by_pieces(&reduction, inbuf, inoutbuf, bytes);
+    }
+    return MPI_SUCCESS;
+}

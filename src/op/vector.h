@@ -1,0 +1,76 @@
+/* Makes a kernel from a formula over vectors, with the widest that this processor has.
+ * Only for kernel.c. */
+#ifndef OP_VECTOR_H
+#define OP_VECTOR_H
+
+#include "base/compiler.h"
+#include <stdint.h>
+#include <string.h>
+
+/* Comparing vectors gives a mask: all ones in the lanes where it holds. */
+#define VECTOR_SELECT(mask, a, b) \
+    (__typeof__(a))(((mask) & (__typeof__(mask))(a)) | (~(mask) & (__typeof__(mask))(b)))
+
+#define KERNEL_PARAMETERS const void *left, const void *right, void *out, int64_t bytes
+
+/* Goes on from `done` for as many whole vectors as there are. */
+#define VECTOR_LOOP(type, formula, width)                       \
+    for (; done + (int64_t)(width) <= bytes; done += (width)) { \
+        type __attribute__((vector_size(width))) a, b;          \
+        memcpy(&a, (const char *)left + done, sizeof a);        \
+        memcpy(&b, (const char *)right + done, sizeof b);       \
+        a = (__typeof__(a))(formula(a, b));                     \
+        memcpy((char *)out + done, &a, sizeof a);               \
+    }
+
+/* The last elements go through the same formula, as vectors of one. */
+#define NARROW_LOOPS(type, formula) \
+    VECTOR_LOOP(type, formula, 16) VECTOR_LOOP(type, formula, sizeof(type))
+
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+static int vector_width; /* in bytes */
+
+/* The C library has asked the processor already; asking again is slow in a virtual machine. */
+static AT_LOAD void vector_choose_width(void)
+{
+    if (CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ))
+        vector_width = 64;
+    else
+        vector_width = CPU_FEATURE_ACTIVE(AVX2) ? 32 : 16;
+}
+
+#define WIDE_KERNEL(name, type, formula, width, features)                              \
+    __attribute__((target(features))) static void name##_by_##width(KERNEL_PARAMETERS) \
+    {                                                                                  \
+        int64_t done = 0;                                                              \
+        VECTOR_LOOP(type, formula, width)                                              \
+        name##_from(left, right, out, bytes, done);                                    \
+    }
+
+#define VECTOR_KERNEL(name, type, formula)                                            \
+    static NO_INLINE void name##_from(KERNEL_PARAMETERS, int64_t done){               \
+        NARROW_LOOPS(type, formula)} WIDE_KERNEL(name, type, formula, 32, "avx2")     \
+        WIDE_KERNEL(name, type, formula, 64, "avx512f,avx512bw,avx512dq") static void \
+        name(KERNEL_PARAMETERS)                                                       \
+    {                                                                                 \
+        if (bytes < 64 || vector_width == 16)                                         \
+            name##_from(left, right, out, bytes, 0);                                  \
+        else if (vector_width == 32)                                                  \
+            name##_by_32(left, right, out, bytes);                                    \
+        else                                                                          \
+            name##_by_64(left, right, out, bytes);                                    \
+    }
+
+#else
+
+#define VECTOR_KERNEL(name, type, formula) \
+    static void name(KERNEL_PARAMETERS)    \
+    {                                      \
+        int64_t done = 0;                  \
+        NARROW_LOOPS(type, formula)        \
+    }
+
+#endif
+#endif
