@@ -1,0 +1,100 @@
+/* What the tests of this folder share. */
+#include "support.h"
+
+const char *message_of(int code)
+{
+    static char message[MPI_MAX_ERROR_STRING];
+    int length;
+    CHECK_OK(MPI_Error_string(code, message, &length));
+    CHECK_EQ(length, strlen(message));
+    return message;
+}
+
+void check_error(const char *file, int line, const char *call, int code, int error_class,
+                 const char *class_name, const char *text)
+{
+    test_check_class(file, line, call, code, error_class, class_name);
+    char start[MPI_MAX_ERROR_STRING];
+    snprintf(start, sizeof start, "%.*s: %s", (int)strcspn(call, "("), call, text);
+    test_check_contains(file, line, message_of(code), start);
+}
+
+int members_find(const struct members *members, int rank)
+{
+    for (int i = 0; i < members->size; i++)
+        if (members->ranks[i] == rank)
+            return i;
+    return MPI_UNDEFINED;
+}
+
+void members_add(struct members *members, int rank)
+{
+    CHECK(members->size < MAX_RANKS);
+    members->ranks[members->size++] = rank;
+}
+
+struct members members_below(int size)
+{
+    struct members members = {0};
+    for (int rank = 0; rank < size; rank++)
+        members_add(&members, rank);
+    return members;
+}
+
+struct members members_shuffled(struct test_random *random, int size)
+{
+    struct members members = members_below(size);
+    for (int i = 1; i < size; i++) {
+        int other = test_random_below(random, i + 1);
+        members.ranks[i] = members.ranks[other];
+        members.ranks[other] = i;
+    }
+    return members;
+}
+
+MPI_Group group_of(const struct members *members)
+{
+    MPI_Group world, group;
+    CHECK_OK(MPI_Comm_group(MPI_COMM_WORLD, &world));
+    CHECK_OK(MPI_Group_incl(world, members->size, members->ranks, &group));
+    CHECK_OK(MPI_Group_free(&world));
+    return group;
+}
+
+void check_group(MPI_Group group, const struct members *expected)
+{
+    int size, rank, in_world[MAX_RANKS], in_group[MAX_RANKS];
+    CHECK_OK(MPI_Group_size(group, &size));
+    CHECK_EQ(size, expected->size);
+    CHECK_EQ(group == MPI_GROUP_EMPTY, size == 0);
+    CHECK_OK(MPI_Group_rank(group, &rank));
+    CHECK_EQ(rank, members_find(expected, test_rank()));
+
+    MPI_Group world;
+    struct members all = members_below(test_size());
+    CHECK_OK(MPI_Comm_group(MPI_COMM_WORLD, &world));
+    CHECK_OK(MPI_Group_translate_ranks(group, size, all.ranks, world, in_world));
+    CHECK_OK(MPI_Group_translate_ranks(world, all.size, all.ranks, group, in_group));
+    CHECK_OK(MPI_Group_free(&world));
+    for (int i = 0; i < size; i++)
+        CHECK_EQ(in_world[i], expected->ranks[i]);
+    for (int i = 0; i < all.size; i++)
+        CHECK_EQ(in_group[i], members_find(expected, i));
+}
+
+void check_comm(MPI_Comm comm, const struct members *expected)
+{
+    MPI_Group group;
+    CHECK_OK(MPI_Comm_group(comm, &group));
+    check_group(group, expected);
+    CHECK_OK(MPI_Group_free(&group));
+
+    int size, rank, me = test_rank(), gathered[MAX_RANKS];
+    CHECK_OK(MPI_Comm_size(comm, &size));
+    CHECK_OK(MPI_Comm_rank(comm, &rank));
+    CHECK_EQ(size, expected->size);
+    CHECK_EQ(rank, members_find(expected, me));
+    CHECK_OK(MPI_Allgather(&me, 1, MPI_INT, gathered, 1, MPI_INT, comm));
+    for (int i = 0; i < size; i++)
+        CHECK_EQ(gathered[i], expected->ranks[i]);
+}
