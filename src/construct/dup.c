@@ -45,21 +45,27 @@ static int abandon_on_error(struct comm *copy, int code)
     return code;
 }
 
-int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
+static int share_context(struct comm *copy, struct comm *comm, struct request **request)
 {
-    TRY(construct_prefix(COLLECTIVE_Comm_dup, comm, comm->size, newcomm));
-    return abandon_on_error(*newcomm, inherit(*newcomm, comm, info));
+    return coll_bcast_bytes(COLLECTIVE_Comm_dup, &copy->context, sizeof copy->context, 0, comm,
+                            request);
 }
 
+/* The broadcast comes first, so that a callback that fails on one rank leaves no other waiting. */
+int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
+{
+    struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
+    int code = share_context(copy, comm, NULL);
+    return abandon_on_error(copy, code ? code : inherit(copy, comm, info));
+}
+
+/* The broadcast comes last, because it cannot be called back. */
 int api_comm_idup_with_info(struct comm *comm, struct info *info, struct comm **newcomm,
                             struct request **request)
 {
     struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
     int code = inherit(copy, comm, info);
-    if (!code)
-        code = coll_bcast_bytes(COLLECTIVE_Comm_dup, &copy->context, sizeof copy->context, 0, comm,
-                                request);
-    return abandon_on_error(copy, code);
+    return abandon_on_error(copy, code ? code : share_context(copy, comm, request));
 }
 
 /* The object itself lasts until the requests that use it are done. */

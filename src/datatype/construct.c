@@ -97,9 +97,7 @@ int api_type_dup(struct datatype *oldtype, struct datatype **newtype)
     copy->committed = oldtype->committed;
     int code = attributes_copy(&oldtype->attributes, &oldtype->object, &copy->attributes);
     if (code) {
-        datatype_lend(copy);
-        attributes_clear(&copy->attributes, &copy->object);
-        datatype_end_loan(copy);
+        attributes_abandon(&copy->attributes, &copy->object);
         object_release(&copy->object);
     }
     return code;

@@ -85,8 +85,17 @@ static int choose_rank(struct choice *choice, const char *name, int index, int64
     return MPI_SUCCESS;
 }
 
-static int choose_range(struct choice *choice, int index, const int range[3])
+/* Chooses what one element of the program's array names. */
+typedef int chooser(struct choice *choice, const void *array, int index);
+
+static int choose_listed(struct choice *choice, const void *ranks, int index)
 {
+    return choose_rank(choice, "ranks", index, ((const int *)ranks)[index]);
+}
+
+static int choose_range(struct choice *choice, const void *ranges, int index)
+{
+    const int *range = ((const int(*)[3])ranges)[index];
     int first = range[0], last = range[1], stride = range[2];
     TRY(group_check_rank(choice->group, "ranges", index, first));
     int64_t distance = (int64_t)last - first;
@@ -100,15 +109,13 @@ static int choose_range(struct choice *choice, int index, const int range[3])
 
 enum keep { KEEP_CHOSEN, KEEP_OTHERS };
 
-/* The program has passed `n` of either `ranks` or `ranges`. */
-static int choose(const struct group *group, int n, const int ranks[], int ranges[][3],
+static int choose(const struct group *group, int n, const void *array, chooser *choose_element,
                   enum keep keep, struct group **newgroup)
 {
     struct choice choice = choice_new(group);
     int code = MPI_SUCCESS;
     for (int i = 0; i < n && !code; i++)
-        code = ranges ? choose_range(&choice, i, ranges[i])
-                      : choose_rank(&choice, "ranks", i, ranks[i]);
+        code = choose_element(&choice, array, i);
     if (keep == KEEP_OTHERS) {
         choice.draft.size = 0;
         for (int rank = 0; rank < group->size; rank++)
@@ -124,20 +131,20 @@ static int choose(const struct group *group, int n, const int ranks[], int range
 
 int api_group_incl(struct group *group, int n, const int ranks[], struct group **newgroup)
 {
-    return choose(group, n, ranks, NULL, KEEP_CHOSEN, newgroup);
+    return choose(group, n, ranks, choose_listed, KEEP_CHOSEN, newgroup);
 }
 
 int api_group_excl(struct group *group, int n, const int ranks[], struct group **newgroup)
 {
-    return choose(group, n, ranks, NULL, KEEP_OTHERS, newgroup);
+    return choose(group, n, ranks, choose_listed, KEEP_OTHERS, newgroup);
 }
 
 int api_group_range_incl(struct group *group, int n, int ranges[][3], struct group **newgroup)
 {
-    return choose(group, n, NULL, ranges, KEEP_CHOSEN, newgroup);
+    return choose(group, n, ranges, choose_range, KEEP_CHOSEN, newgroup);
 }
 
 int api_group_range_excl(struct group *group, int n, int ranges[][3], struct group **newgroup)
 {
-    return choose(group, n, NULL, ranges, KEEP_OTHERS, newgroup);
+    return choose(group, n, ranges, choose_range, KEEP_OTHERS, newgroup);
 }

@@ -48,7 +48,7 @@ static int model_shift(const struct grid *grid, int rank, int axis, int64_t dist
     int64_t moved = point[axis] + distance, length = grid->dims[axis];
     if (!grid->periods[axis] && (moved < 0 || moved >= length))
         return MPI_PROC_NULL;
-    point[axis] = (int)((moved + (length << 32)) % length);
+    point[axis] = (int)((moved + length * UINT32_MAX) % length);
     int found = 0;
     while (memcmp(grid->coords[found], point, sizeof point) != 0)
         found++;
