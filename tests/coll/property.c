@@ -43,16 +43,17 @@ static void every_root(enum kind kind)
     }
 }
 
-/* Sizes that are cheap to check get both sides of the switch; costly ones get one side. */
+/* Sizes that are cheap to check get both sides of the switch, and costly ones a random side. The
+ * costliest are left to the runs with fewer ranks. */
 static void around(enum kind kind, int bytes)
 {
     long ranks = test_size();
-    long work = bytes * ranks * (kind_has_block_per_rank(kind) ? ranks : (ranks + 1) / 2);
+    bool all_to_all = kind_has_block_per_rank(kind) && !kind_is_rooted(kind);
+    long work = bytes * ranks * (all_to_all ? ranks : 2);
     if (work <= 2L * MB && !light()) {
         for (int more_items = -1; more_items <= 1; more_items++)
             run_one(kind, bytes, more_items, RANDOM, RANDOM);
-    } else if (work <= (light() ? 12L * MB : 24L * MB) || (!light() && kind_is_rooted(kind)) ||
-               (!light() && !kind_has_block_per_rank(kind))) {
+    } else if (work <= (light() ? 12L : 36L) * MB) {
         run_one(kind, bytes, test_random_between(&shared, 0, 1), RANDOM, RANDOM);
     }
 }
@@ -61,7 +62,8 @@ static void around_switches(enum kind kind)
 {
     for (int i = 0; i < LENGTH(PROTOCOL_SWITCHES); i++) {
         around(kind, PROTOCOL_SWITCHES[i]);
-        around(kind, PROTOCOL_SWITCHES[i] / test_size());
+        if (test_size() > 1)
+            around(kind, PROTOCOL_SWITCHES[i] / test_size());
     }
 }
 
