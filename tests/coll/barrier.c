@@ -25,8 +25,7 @@ static void barrier(enum form form, MPI_Request *persistent)
         MPI_Barrier(MPI_COMM_WORLD);
     } else if (form == NONBLOCKING) {
         MPI_Ibarrier(MPI_COMM_WORLD, &request);
-        for (int done = 0; !done;)
-            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else {
         MPI_Start(persistent);
         MPI_Wait(persistent, MPI_STATUS_IGNORE);

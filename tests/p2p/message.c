@@ -124,9 +124,10 @@ void message_receive(const char *file, int line, int bytes, int source, int tag)
 
 struct transfer transfer_send(int bytes, int dest, int tag)
 {
-    struct transfer send = {message_create(bytes, tag), bytes, dest, tag, false, MPI_REQUEST_NULL};
-    CHECK_OK(MPI_Isend(send.message, bytes, MPI_BYTE, dest, tag, WORLD, &send.request));
-    return send;
+    unsigned char *message = message_create(bytes, tag);
+    MPI_Request request;
+    CHECK_OK(MPI_Isend(message, bytes, MPI_BYTE, dest, tag, WORLD, &request));
+    return (struct transfer){message, bytes, dest, tag, false, request};
 }
 
 struct transfer transfer_receive(int bytes, int source, int tag)
