@@ -28,6 +28,9 @@
 #define CHECK_CLASS(call, error_class) \
     test_check_class(__FILE__, __LINE__, #call, (call), (error_class), #error_class)
 #define CHECK_OK(call) CHECK_CLASS(call, MPI_SUCCESS)
+/* The error's message must also have the function's name, and then `text`. */
+#define CHECK_ERROR(call, error_class, text) \
+    test_check_error(__FILE__, __LINE__, #call, (call), (error_class), #error_class, (text))
 
 /* The same on every rank. TUTTI_TEST_SEED overrides it. */
 static inline uint64_t test_seed(void)
@@ -127,6 +130,16 @@ static inline void test_check_class(const char *file, int line, const char *call
     MPI_Error_string(code, message, &length);
     test_fail(file, line, "%s gave class %d (%s), expected %s", call, actual, message,
               expected_name);
+}
+
+static inline void test_check_error(const char *file, int line, const char *call, int code,
+                                    int expected, const char *expected_name, const char *text)
+{
+    test_check_class(file, line, call, code, expected, expected_name);
+    char message[MPI_MAX_ERROR_STRING], start[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(code, message, &(int){0});
+    snprintf(start, sizeof start, "%.*s: %s", (int)strcspn(call, "("), call, text);
+    test_check_contains(file, line, message, start);
 }
 
 /* A SplitMix64 generator. Ranks that open the same stream draw the same numbers. */

@@ -96,7 +96,7 @@ int builder_finish(struct builder *builder, struct shape shape, struct datatype 
     set_bounds(builder, &shape);
     if (builder->overflowed) {
         object_release(&type->object);
-        return error_new(MPI_ERR_ARG, "the size or the bounds of newtype would pass 2^63 bytes");
+        return error_new(MPI_ERR_ARG, "newtype would be larger than 2^63 bytes");
     }
     type->size = shape.size;
     if (shape.size)

@@ -11,7 +11,7 @@
 
 enum {
     CACHE_LINE_BYTES = 64,
-    TILE_BYTES = 4096, /* of typed data, which stays in the cache while it is swept many times */
+    TILE_BYTES = 8192, /* of typed data, which stays in the cache while it is swept many times */
     LEAST_TILE = 4,    /* turns */
     TRANSPOSE_TILE = 8 /* columns; no more than the cache has ways */
 };

@@ -75,7 +75,7 @@ int external_pack(const struct datatype *type, const void *base, int64_t count, 
         for (int64_t i = 0; i < piece.bytes; i += piece.leaf_size, next += piece.external_leaf_size)
             if (!export_leaf(&piece, leaves + i, next))
                 return error_new(MPI_ERR_CONVERSION,
-                                 "an %s is too large for the %d bytes that it has in external32",
+                                 "inbuf has an %s too large for its %d bytes in external32",
                                  datatype_name(piece.basic), piece.external_leaf_size);
         done += piece.bytes;
     }

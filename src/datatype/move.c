@@ -78,6 +78,7 @@ static ALWAYS_INLINE void grid(char *to, const char *from, int64_t size, struct 
     for (int64_t i = 0; i < outer.count; i++) {
         char *row_to = to + i * outer.to;
         const char *row_from = from + i * outer.from;
+#pragma GCC unroll 4
         for (int64_t j = 0; j < inner.count; j++)
             move(row_to + j * inner.to, row_from + j * inner.from, size, width, moves);
     }
@@ -95,12 +96,15 @@ static ALWAYS_INLINE void equal_runs(enum direction direction, char *typed, char
                                      int64_t size, const int64_t *offsets, int64_t count,
                                      int64_t width, int moves)
 {
-    if (direction == PACKING)
+    if (direction == PACKING) {
+#pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             move(packed + i * size, typed + offsets[i], size, width, moves);
-    else
+    } else {
+#pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             move(typed + offsets[i], packed + i * size, size, width, moves);
+    }
 }
 
 void move_equal_runs(enum direction direction, char *typed, char *packed, int64_t size,

@@ -2,6 +2,7 @@
  */
 #include "op/kernel.h"
 #include "op/vector.h"
+#include <math.h>
 
 /* Formulas over vectors. Integer arithmetic is unsigned, so that it wraps. */
 #define ADD(a, b) ((a) + (b))
@@ -21,7 +22,25 @@
 #define REAL_ADD(a, b) ((a) + UNLESS_NAN(a, b))
 #define REAL_MULTIPLY(a, b) ((a)*UNLESS_NAN(a, b))
 
+/* Lanes hold real and imaginary parts by turns. For the same reason, all NaNs come out alike. */
+#define COMPLEX_MULTIPLY(a, b)                                                                    \
+    __extension__({                                                                               \
+        __typeof__(a) real, imaginary, swapped, sign;                                             \
+        _Pragma("GCC unroll 16") for (size_t lane = 0; lane < sizeof(a) / sizeof((a)[0]); lane++) \
+        {                                                                                         \
+            real[lane] = (a)[lane & ~1];                                                          \
+            imaginary[lane] = (a)[lane | 1];                                                      \
+            swapped[lane] = (b)[lane ^ 1];                                                        \
+            sign[lane] = lane & 1 ? 1 : -1;                                                       \
+        }                                                                                         \
+        __typeof__(a) product = real * (b) + imaginary * swapped * sign;                          \
+        VECTOR_SELECT(product == product, product, (__typeof__(a)){0} + NAN);                     \
+    })
+
 /* Formulas for the types that have no vectors. */
+#define ONE_NAN(value) ((value) == (value) ? (value) : NAN)
+#define SCALAR_ADD(a, b) ONE_NAN((a) + (b))
+#define SCALAR_MULTIPLY(a, b) ONE_NAN((a) * (b))
 #define SCALAR_LESSER(a, b) ((b) < (a) ? (b) : (a))
 #define SCALAR_GREATER(a, b) ((b) > (a) ? (b) : (a))
 
@@ -46,33 +65,32 @@
         }                                                            \
     }
 
-#define COMPLEX_PRODUCT_KERNEL(name, type)                                             \
-    static void name(KERNEL_PARAMETERS)                                                \
-    {                                                                                  \
-        for (int64_t done = 0; done < bytes; done += 2 * sizeof(type)) {               \
-            type a[2], b[2];                                                           \
-            memcpy(a, (const char *)left + done, sizeof a);                            \
-            memcpy(b, (const char *)right + done, sizeof b);                           \
-            STORE((char *)out + done, type, a[0] * b[0] - a[1] * b[1]);                \
-            STORE((char *)out + done + sizeof(type), type, a[0] * b[1] + a[1] * b[0]); \
-        }                                                                              \
+#define COMPLEX_PRODUCT_KERNEL(name, type)                                                      \
+    static void name(KERNEL_PARAMETERS)                                                         \
+    {                                                                                           \
+        for (int64_t done = 0; done < bytes; done += 2 * sizeof(type)) {                        \
+            type a[2], b[2];                                                                    \
+            memcpy(a, (const char *)left + done, sizeof a);                                     \
+            memcpy(b, (const char *)right + done, sizeof b);                                    \
+            STORE((char *)out + done, type, ONE_NAN(a[0] * b[0] - a[1] * b[1]));                \
+            STORE((char *)out + done + sizeof(type), type, ONE_NAN(a[0] * b[1] + a[1] * b[0])); \
+        }                                                                                       \
     }
 
 /* Keeps the pair whose value `beats` the other's or, failing that, whose index is lower. */
-#define LOCATION_KERNEL(name, value_type, index_type, beats)                                     \
-    static void name(KERNEL_PARAMETERS)                                                          \
-    {                                                                                            \
-        struct __attribute__((packed)) {                                                         \
-            value_type value;                                                                    \
-            index_type index;                                                                    \
-        } a, b;                                                                                  \
-        for (int64_t done = 0; done < bytes; done += sizeof a) {                                 \
-            memcpy(&a, (const char *)left + done, sizeof a);                                     \
-            memcpy(&b, (const char *)right + done, sizeof b);                                    \
-            bool second =                                                                        \
-                (b.value beats a.value) | (!(a.value beats b.value) & (b.index < a.index));      \
-            memmove((char *)out + done, (const char *)(second ? right : left) + done, sizeof a); \
-        }                                                                                        \
+#define LOCATION_KERNEL(name, value_type, index_type, beats)                                    \
+    static void name(KERNEL_PARAMETERS)                                                         \
+    {                                                                                           \
+        typedef struct __attribute__((packed, may_alias)) {                                     \
+            value_type value;                                                                   \
+            index_type index;                                                                   \
+        } pair;                                                                                 \
+        const pair *a = left, *b = right;                                                       \
+        for (pair *to = out, *end = (pair *)((char *)out + bytes); to < end; a++, b++, to++) {  \
+            bool second =                                                                       \
+                b->value beats a->value || (!(a->value beats b->value) && b->index < a->index); \
+            *to = second ? *b : *a;                                                             \
+        }                                                                                       \
     }
 
 #define WRAPPING_KERNELS(KERNEL, bits, type) \
@@ -99,12 +117,12 @@
     VECTOR_KERNEL(sum_real##bits, type, REAL_ADD)       \
     VECTOR_KERNEL(prod_real##bits, type, REAL_MULTIPLY) \
     VECTOR_ORDER_KERNELS(real##bits, type)              \
-    COMPLEX_PRODUCT_KERNEL(prod_complex##bits, type)
+    GROUPED_VECTOR_KERNEL(prod_complex##bits, type, 2, COMPLEX_MULTIPLY)
 
-#define SCALAR_REAL_KERNELS(bits, type)            \
-    SCALAR_KERNEL(sum_real##bits, type, ADD)       \
-    SCALAR_KERNEL(prod_real##bits, type, MULTIPLY) \
-    SCALAR_ORDER_KERNELS(real##bits, type)         \
+#define SCALAR_REAL_KERNELS(bits, type)                   \
+    SCALAR_KERNEL(sum_real##bits, type, SCALAR_ADD)       \
+    SCALAR_KERNEL(prod_real##bits, type, SCALAR_MULTIPLY) \
+    SCALAR_ORDER_KERNELS(real##bits, type)                \
     COMPLEX_PRODUCT_KERNEL(prod_complex##bits, type)
 
 #define LOCATION_KERNELS(name, value_type, index_type)        \

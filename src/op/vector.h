@@ -23,9 +23,11 @@
         memcpy((char *)out + done, &a, sizeof a);               \
     }
 
-/* The last elements go through the same formula, as vectors of one. */
-#define NARROW_LOOPS(type, formula) \
-    VECTOR_LOOP(type, formula, 16) VECTOR_LOOP(type, formula, sizeof(type))
+/* The last elements go through the same formula, as vectors of one element's `lanes`. */
+#define NARROW_LOOPS(type, lanes, formula) \
+    VECTOR_LOOP(type, formula, 16) VECTOR_LOOP(type, formula, (lanes) * sizeof(type))
+
+#define VECTOR_KERNEL(name, type, formula) GROUPED_VECTOR_KERNEL(name, type, 1, formula)
 
 #ifdef __x86_64__
 #include <sys/platform/x86.h>
@@ -49,27 +51,27 @@ static AT_LOAD void vector_choose_width(void)
         name##_from(left, right, out, bytes, done);                                    \
     }
 
-#define VECTOR_KERNEL(name, type, formula)                                            \
-    static NO_INLINE void name##_from(KERNEL_PARAMETERS, int64_t done){               \
-        NARROW_LOOPS(type, formula)} WIDE_KERNEL(name, type, formula, 32, "avx2")     \
-        WIDE_KERNEL(name, type, formula, 64, "avx512f,avx512bw,avx512dq") static void \
-        name(KERNEL_PARAMETERS)                                                       \
-    {                                                                                 \
-        if (bytes < 64 || vector_width == 16)                                         \
-            name##_from(left, right, out, bytes, 0);                                  \
-        else if (vector_width == 32)                                                  \
-            name##_by_32(left, right, out, bytes);                                    \
-        else                                                                          \
-            name##_by_64(left, right, out, bytes);                                    \
+#define GROUPED_VECTOR_KERNEL(name, type, lanes, formula)                                \
+    static NO_INLINE void name##_from(KERNEL_PARAMETERS, int64_t done){                  \
+        NARROW_LOOPS(type, lanes, formula)} WIDE_KERNEL(name, type, formula, 32, "avx2") \
+        WIDE_KERNEL(name, type, formula, 64, "avx512f,avx512bw,avx512dq") static void    \
+        name(KERNEL_PARAMETERS)                                                          \
+    {                                                                                    \
+        if (bytes < 64 || vector_width == 16)                                            \
+            name##_from(left, right, out, bytes, 0);                                     \
+        else if (vector_width == 32)                                                     \
+            name##_by_32(left, right, out, bytes);                                       \
+        else                                                                             \
+            name##_by_64(left, right, out, bytes);                                       \
     }
 
 #else
 
-#define VECTOR_KERNEL(name, type, formula) \
-    static void name(KERNEL_PARAMETERS)    \
-    {                                      \
-        int64_t done = 0;                  \
-        NARROW_LOOPS(type, formula)        \
+#define GROUPED_VECTOR_KERNEL(name, type, lanes, formula) \
+    static void name(KERNEL_PARAMETERS)                   \
+    {                                                     \
+        int64_t done = 0;                                 \
+        NARROW_LOOPS(type, lanes, formula)                \
     }
 
 #endif

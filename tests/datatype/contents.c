@@ -2,8 +2,8 @@
 #include "contents.h"
 
 /* Each case has the arguments of the int form, then those of the _c form. */
-#define CONSTRUCT(combiner, function, small_arguments, large_arguments)         \
-    case MPI_COMBINER_##combiner:                                               \
+#define CONSTRUCT(combiner, function, small_arguments, large_arguments)                  \
+    case MPI_COMBINER_##combiner:                                                        \
         CHECK_OK(from->large ? function##_c large_arguments : function small_arguments); \
         return made
 

@@ -22,7 +22,8 @@ static void deep_nesting(void)
         MPI_Type_commit(&type);
         MPI_Type_free(&old);
     }
-    int *array = test_alloc(2 * DEPTH + 1, sizeof(int)), *packed = test_alloc(DEPTH + 1, sizeof(int));
+    int *array = test_alloc(2 * DEPTH + 1, sizeof(int)),
+        *packed = test_alloc(DEPTH + 1, sizeof(int));
     for (int level = 0; level <= DEPTH; level++)
         array[2 * level] = level;
     MPI_Pack(array, 1, type, packed, (DEPTH + 1) * sizeof(int), &(int){0}, MPI_COMM_SELF);
@@ -103,8 +104,8 @@ static void huge_counts(void)
     CHECK_EQ(small, MPI_UNDEFINED);
     MPI_Type_free(&type);
 
-    MPI_Type_create_darray_c(3, 1, 1, &count, (int[]){MPI_DISTRIBUTE_CYCLIC}, (int[]){2}, (int[]){3},
-                             MPI_ORDER_C, MPI_CHAR, &type);
+    MPI_Type_create_darray_c(3, 1, 1, &count, (int[]){MPI_DISTRIBUTE_CYCLIC}, (int[]){2},
+                             (int[]){3}, MPI_ORDER_C, MPI_CHAR, &type);
     MPI_Type_size_c(type, &size);
     CHECK_EQ(size, count / 6 * 2 + 2);
     MPI_Type_free(&type);
@@ -122,7 +123,8 @@ static void absolute_addresses(void)
     CHECK_EQ(MPI_Aint_add(addresses[1], sizeof(int)), other);
 
     MPI_Datatype type;
-    MPI_Type_create_struct(2, (int[]){1, 2}, addresses, (MPI_Datatype[]){MPI_DOUBLE, MPI_INT}, &type);
+    MPI_Type_create_struct(2, (int[]){1, 2}, addresses, (MPI_Datatype[]){MPI_DOUBLE, MPI_INT},
+                           &type);
     MPI_Type_commit(&type);
     char packed[16];
     MPI_Pack(MPI_BOTTOM, 1, type, packed, sizeof packed, &(int){0}, MPI_COMM_SELF);

@@ -91,7 +91,8 @@ static void draft_vector(struct draft *draft, bool in_bytes)
         model_add_items(&draft->model, &draft->old, i * stride * (in_bytes ? 1 : extent), length);
 }
 
-/* Lists are regular, regular in stretches, or irregular, since each kind is compiled its own way. */
+/* Lists are regular, regular in stretches, or irregular, since each kind is compiled its own way.
+ */
 static void draft_indexed(struct draft *draft, bool in_bytes, bool one_length)
 {
     int count = some(draft, MOST_BLOCKS), longest = some(draft, 20), lengths[MOST_BLOCKS];
@@ -193,7 +194,8 @@ static void draft_darray(struct draft *draft)
         int kind = kinds[between(draft, 0, 2)];
         int processes = kind == MPI_DISTRIBUTE_NONE ? 1 : between(draft, 1, 3);
         int me = between(draft, 0, processes - 1), extra = between(draft, 0, 2);
-        int block = kind == MPI_DISTRIBUTE_CYCLIC ? 1 : (array.sizes[d] + processes - 1) / processes;
+        int block =
+            kind == MPI_DISTRIBUTE_CYCLIC ? 1 : (array.sizes[d] + processes - 1) / processes;
         lists[0][d] = kind;
         lists[1][d] = extra ? block + extra : MPI_DISTRIBUTE_DFLT_DARG;
         lists[2][d] = processes;

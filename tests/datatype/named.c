@@ -24,9 +24,12 @@ static void check_named(MPI_Datatype type, const char *name, int size, int exten
 }
 
 #define BASIC(type, size) check_named(type, #type, size, size, size)
-#define PAIR(type, value, index, external)                    \
-    check_named(type, #type, sizeof(value) + sizeof(index),   \
-                sizeof(struct { value first; index second; }), external)
+#define PAIR(type, value, index, external)                                  \
+    check_named(type, #type, sizeof(value) + sizeof(index), sizeof(struct { \
+                    value first;                                            \
+                    index second;                                           \
+                }),                                                         \
+                external)
 
 static void named_types(void)
 {
@@ -175,15 +178,15 @@ static void fortran_kinds(void)
 }
 
 /* Checks the external bytes of a value, and that it comes back. */
-#define CHECK_EXTERNAL(c_type, type, value, expected)                                       \
-    do {                                                                                    \
-        c_type original = (value), back = 1;                                                \
-        char packed[sizeof(expected) - 1];                                                  \
-        MPI_Aint size = sizeof packed;                                                      \
-        MPI_Pack_external("external32", &original, 1, type, packed, size, &(MPI_Aint){0});  \
-        CHECK(memcmp(packed, expected, size) == 0);                                         \
-        MPI_Unpack_external("external32", packed, size, &(MPI_Aint){0}, &back, 1, type);    \
-        CHECK(back == original);                                                            \
+#define CHECK_EXTERNAL(c_type, type, value, expected)                                      \
+    do {                                                                                   \
+        c_type original = (value), back = 1;                                               \
+        char packed[sizeof(expected) - 1];                                                 \
+        MPI_Aint size = sizeof packed;                                                     \
+        MPI_Pack_external("external32", &original, 1, type, packed, size, &(MPI_Aint){0}); \
+        CHECK(memcmp(packed, expected, size) == 0);                                        \
+        MPI_Unpack_external("external32", packed, size, &(MPI_Aint){0}, &back, 1, type);   \
+        CHECK(back == original);                                                           \
     } while (0)
 
 static void external32(void)

@@ -17,7 +17,8 @@ static void check_pieces(struct test_random *random, const struct model *model)
     const struct datatype *type = object_of(model->handle);
     int count = model_count_for(model, test_random_log_uniform(random, 40000));
     int bytes = test_random_between(random, 0, count * (int)model->size);
-    struct buffer from = buffer_random(random, model, count), to = buffer_random(random, model, count);
+    struct buffer from = buffer_random(random, model, count),
+                  to = buffer_random(random, model, count);
     char *packed = model_pack(model, from.base, bytes);
     bool receivable = !model_overlaps(model, count);
     struct buffer expected = buffer_after(to, model, packed, receivable ? bytes : 0);

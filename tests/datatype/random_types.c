@@ -27,7 +27,8 @@ static void reverse_leaves(const struct model *model, char *packed, int64_t byte
     for (int64_t i = 0, done = 0; done < bytes; i++) {
         const struct basic *basic = model->elements[i % model->length].basic;
         for (int leaf = 0; leaf < basic->leaves; leaf++, done += basic->size / basic->leaves) {
-            for (char *a = packed + done, *b = a + basic->size / basic->leaves - 1; a < b; a++, b--) {
+            for (char *a = packed + done, *b = a + basic->size / basic->leaves - 1; a < b;
+                 a++, b--) {
                 char first = *a;
                 *a = *b;
                 *b = first;
@@ -42,7 +43,8 @@ static bool check_packing(struct test_random *random, const struct model *model,
 {
     int count = model_count_for(model, test_random_log_uniform(random, external ? 9000 : 40000));
     MPI_Count bytes = count * model->size, start = test_random_below(random, 9), size, at = start;
-    struct buffer from = buffer_random(random, model, count), to = buffer_random(random, model, count);
+    struct buffer from = buffer_random(random, model, count),
+                  to = buffer_random(random, model, count);
     char *wanted = model_pack(model, from.base, bytes), *packed = test_alloc(start + bytes, 1);
     bool receivable = !model_overlaps(model, count);
     struct buffer expected = buffer_after(to, model, wanted, receivable ? bytes : 0);
@@ -87,7 +89,8 @@ static void check_element_counts(struct test_random *random, const struct model 
 
     MPI_Status_set_elements_x(&status, MPI_BYTE, bytes + 1);
     MPI_Get_elements(&status, model->handle, &count);
-    CHECK_EQ(count, model_bytes_in(model, elements + 1) == bytes + 1 ? elements + 1 : MPI_UNDEFINED);
+    CHECK_EQ(count,
+             model_bytes_in(model, elements + 1) == bytes + 1 ? elements + 1 : MPI_UNDEFINED);
 }
 
 int main(void)

@@ -10,15 +10,6 @@ const char *message_of(int code)
     return message;
 }
 
-void check_error(const char *file, int line, const char *call, int code, int error_class,
-                 const char *class_name, const char *text)
-{
-    test_check_class(file, line, call, code, error_class, class_name);
-    char start[MPI_MAX_ERROR_STRING];
-    snprintf(start, sizeof start, "%.*s: %s", (int)strcspn(call, "("), call, text);
-    test_check_contains(file, line, message_of(code), start);
-}
-
 int members_find(const struct members *members, int rank)
 {
     for (int i = 0; i < members->size; i++)

@@ -6,13 +6,6 @@
 
 enum { MAX_RANKS = 64 };
 
-/* The call must fail with this class, and a message that has its function's name and then `text`.
- */
-#define CHECK_ERROR(call, error_class, text) \
-    check_error(__FILE__, __LINE__, #call, (call), (error_class), #error_class, (text))
-void check_error(const char *file, int line, const char *call, int code, int error_class,
-                 const char *class_name, const char *text);
-
 /* Valid until the next call. */
 const char *message_of(int code);
 

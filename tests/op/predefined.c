@@ -33,10 +33,18 @@ struct type {
     struct number index;
 };
 
-#define PLAIN(name, kind, size) {.handle = MPI_##name, .value = {kind, size}}
-#define COMPLEX(name, kind, size) {.handle = MPI_##name, .value = {kind, size}, .complex = true}
-#define PAIR(name, kind, size, index_kind, index_size) \
-    {.handle = MPI_##name, .value = {kind, size}, .index = {index_kind, index_size}}
+#define PLAIN(name, kind, size)                       \
+    {                                                 \
+        .handle = MPI_##name, .value = { kind, size } \
+    }
+#define COMPLEX(name, kind, size)                                    \
+    {                                                                \
+        .handle = MPI_##name, .value = {kind, size}, .complex = true \
+    }
+#define PAIR(name, kind, size, index_kind, index_size)                                   \
+    {                                                                                    \
+        .handle = MPI_##name, .value = {kind, size}, .index = { index_kind, index_size } \
+    }
 
 static const struct type types[] = {
     PLAIN(SIGNED_CHAR, SIGNED, 1),
@@ -113,8 +121,16 @@ static const struct type types[] = {
     PAIR(2INTEGER, SIGNED, 4, SIGNED, 4),
 };
 
-static const MPI_Op ops[] = {MPI_SUM,  MPI_PROD, MPI_MIN,  MPI_MAX,    MPI_LAND,   MPI_LOR,     MPI_LXOR,
-                             MPI_BAND, MPI_BOR,  MPI_BXOR, MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP};
+static const MPI_Op ops[] = {MPI_SUM,    MPI_PROD,   MPI_MIN,     MPI_MAX,  MPI_LAND,
+                             MPI_LOR,    MPI_LXOR,   MPI_BAND,    MPI_BOR,  MPI_BXOR,
+                             MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP};
+
+static const char *name_of(const struct type *type)
+{
+    static char name[MPI_MAX_OBJECT_NAME];
+    MPI_Type_get_name(type->handle, name, &(int){0});
+    return name;
+}
 
 static bool is_real(struct number number)
 {
@@ -148,15 +164,16 @@ static __int128 load_integer(struct number number, const char *from)
 #define IF_HALF(action)
 #endif
 #define FOR_EACH_REAL(action) \
-    IF_HALF(action) action(REAL, float) action(REAL, double) action(REAL, quad) action(LONG_REAL, long double)
+    IF_HALF(action)           \
+    action(REAL, float) action(REAL, double) action(REAL, quad) action(LONG_REAL, long double)
 
 static double load(struct number number, const char *from)
 {
-#define LOAD(its_kind, c_type)                                      \
+#define LOAD(its_kind, c_type)                                        \
     if (number.kind == (its_kind) && number.size == sizeof(c_type)) { \
-        c_type value;                                               \
-        memcpy(&value, from, sizeof value);                         \
-        return (double)value;                                       \
+        c_type value;                                                 \
+        memcpy(&value, from, sizeof value);                           \
+        return (double)value;                                         \
     }
     FOR_EACH_REAL(LOAD)
     return (double)load_integer(number, from);
@@ -164,7 +181,7 @@ static double load(struct number number, const char *from)
 
 static void store(struct number number, char *to, double value)
 {
-#define STORE(its_kind, c_type)                                   \
+#define STORE(its_kind, c_type)                                     \
     if (number.kind == (its_kind) && number.size == sizeof(c_type)) \
         memcpy(to, &(c_type){(c_type)value}, sizeof(c_type));
     FOR_EACH_REAL(STORE)
@@ -185,7 +202,8 @@ static void fill(struct test_random *random, const struct type *type, char *item
         store(type->index, item + second_offset(type), test_random_between(random, -9, 9));
     } else if (is_real(type->value)) {
         for (int i = 0; i <= type->complex; i++)
-            store(type->value, item + i * type->value.size, test_random_between(random, -20, 20) / 4.0);
+            store(type->value, item + i * type->value.size,
+                  test_random_between(random, -20, 20) / 4.0);
     } else {
         int odds = test_random_below(random, 3) * 8;
         for (int i = 0; i < type->value.size; i++)
@@ -204,11 +222,13 @@ static unsigned __int128 integer_result(MPI_Op op, __int128 a, __int128 b)
     return op == MPI_BAND ? a & b : op == MPI_BOR ? a | b : a ^ b;
 }
 
-static bool is_right(MPI_Op op, const struct type *type, const char *a, const char *b, const char *c)
+static bool is_right(MPI_Op op, const struct type *type, const char *a, const char *b,
+                     const char *c)
 {
     struct number first = type->value, second = type->complex ? first : type->index;
     if (!is_real(first) && !second.size) {
-        unsigned __int128 result = integer_result(op, load_integer(first, a), load_integer(first, b));
+        unsigned __int128 result =
+            integer_result(op, load_integer(first, a), load_integer(first, b));
         return memcmp(c, &result, first.size) == 0;
     }
     double x = load(first, a), y = load(first, b), z = load(first, c), i = 0, j = 0, k = 0;
@@ -221,17 +241,19 @@ static bool is_right(MPI_Op op, const struct type *type, const char *a, const ch
     if (op == MPI_PROD)
         return z == x * y - i * j && k == x * j + i * y;
     return z == (op == MPI_MIN || op == MPI_MINLOC ? fmin(x, y) : fmax(x, y)) &&
-           k == (x == y ? fmin(i, j) : z == x ? i : j);
+           k == (x == y   ? fmin(i, j)
+                 : z == x ? i
+                          : j);
 }
 
 /* With a `stride` of 2 it goes through a derived type that leaves out every other item. */
-static void check(struct test_random *random, MPI_Op op, const struct type *type, int count, int stride)
+static void check(struct test_random *random, MPI_Op op, const struct type *type, int count,
+                  int stride)
 {
-    static char left[2 * MOST_COUNT * MOST_EXTENT + 2 * MARGIN], right[sizeof left], out[sizeof left];
-    char name[MPI_MAX_OBJECT_NAME];
+    static char left[2 * MOST_COUNT * MOST_EXTENT + 2 * MARGIN], right[sizeof left],
+        out[sizeof left];
     MPI_Aint lb, extent;
     MPI_Type_get_extent(type->handle, &lb, &extent);
-    MPI_Type_get_name(type->handle, name, &(int){0});
     char *a = left + test_random_below(random, MARGIN);
     int at = test_random_below(random, MARGIN), bytes = at + count * stride * (int)extent + MARGIN;
     for (int i = 0; i < count * stride; i++) {
@@ -249,7 +271,7 @@ static void check(struct test_random *random, MPI_Op op, const struct type *type
     for (int i = 0; i < count; i++) {
         MPI_Aint offset = i * stride * extent;
         CHECK_MSG(is_right(op, type, a + offset, right + at + offset, out + at + offset),
-                  "item %d of %d of %s is wrong", i, count, name);
+                  "item %d of %d of %s is wrong", i, count, name_of(type));
         memcpy(out + at + offset, right + at + offset, extent);
     }
     CHECK(memcmp(out, right, bytes) == 0);
@@ -263,7 +285,8 @@ static void check_same_bits(struct test_random *random, MPI_Op op, const struct 
     int size = type->value.size;
     for (int i = 0; i < 2 * BYTES; i += size) {
         char *number = i < BYTES ? left + i : alone + i - BYTES;
-        double values[] = {NAN, -NAN, 0.0, -0.0, INFINITY, 1.0 / test_random_between(random, 1, 99)};
+        double values[] = {NAN,  -NAN,     0.0,
+                           -0.0, INFINITY, 1.0 / test_random_between(random, 1, 99)};
         store(type->value, number, values[test_random_below(random, LENGTH(values))]);
     }
     memcpy(together, alone, BYTES);
@@ -271,14 +294,14 @@ static void check_same_bits(struct test_random *random, MPI_Op op, const struct 
     CHECK_OK(MPI_Reduce_local(left, together, BYTES / size, type->handle, op));
     for (int i = 0; i + size <= BYTES; i += size)
         CHECK_OK(MPI_Reduce_local(left + i, alone + i, 1, type->handle, op));
-    CHECK(memcmp(alone, together, BYTES) == 0);
+    CHECK_MSG(memcmp(alone, together, BYTES) == 0, "the bits of %s differ", name_of(type));
 }
 
 static void check_type(struct test_random *random, MPI_Op op, const struct type *type)
 {
     if (!is_defined(op, type)) {
         char in[MOST_EXTENT] = {0}, inout[MOST_EXTENT] = {0};
-        CHECK_REFUSED(MPI_Reduce_local(in, inout, 1, type->handle, op), MPI_ERR_OP, "op=MPI_");
+        CHECK_ERROR(MPI_Reduce_local(in, inout, 1, type->handle, op), MPI_ERR_OP, "op=MPI_");
         return;
     }
     for (int i = 0; i < 20; i++) {

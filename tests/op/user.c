@@ -27,7 +27,8 @@ static void compose_c(void *in, void *inout, MPI_Count *count, MPI_Datatype *typ
     MPI_Aint lb, extent;
     CHECK_OK(MPI_Type_get_extent(*type, &lb, &extent));
     CHECK_EQ(extent, item_step * (MPI_Aint)sizeof(struct map));
-    CHECK((uintptr_t)in % _Alignof(struct map) == 0 && (uintptr_t)inout % _Alignof(struct map) == 0);
+    CHECK((uintptr_t)in % _Alignof(struct map) == 0 &&
+          (uintptr_t)inout % _Alignof(struct map) == 0);
     struct map *a = in, *b = inout;
     for (MPI_Count i = 0; i < *count; i++, a += item_step, b += item_step) {
         *b = then(*a, *b);
@@ -101,16 +102,16 @@ static void reduce_local(void)
     CHECK_OK(MPI_Reduce_local(&in, &inout, 1, type, op));
     CHECK(inout.scale == 10 && inout.shift == 22);
 
-    CHECK_REFUSED(MPI_Reduce_local(&in, &in, 1, type, op), MPI_ERR_BUFFER, "inbuf=");
-    CHECK_REFUSED(MPI_Reduce_local(MPI_IN_PLACE, &in, 1, type, op), MPI_ERR_BUFFER,
-                  "inbuf=MPI_IN_PLACE");
-    CHECK_REFUSED(MPI_Reduce_local(&in, &inout, 1, type, MPI_SUM), MPI_ERR_OP,
-                  "op=MPI_SUM is not defined on datatype=resized(12 bytes)");
-    CHECK_REFUSED(MPI_Reduce_local(&in, &inout, 1, type, MPI_OP_NULL), MPI_ERR_OP, "op=MPI_OP_NULL");
+    CHECK_ERROR(MPI_Reduce_local(&in, &in, 1, type, op), MPI_ERR_BUFFER, "inbuf=");
+    CHECK_ERROR(MPI_Reduce_local(MPI_IN_PLACE, &in, 1, type, op), MPI_ERR_BUFFER,
+                "inbuf=MPI_IN_PLACE");
+    CHECK_ERROR(MPI_Reduce_local(&in, &inout, 1, type, MPI_SUM), MPI_ERR_OP,
+                "op=MPI_SUM is not defined on datatype=resized(12 bytes)");
+    CHECK_ERROR(MPI_Reduce_local(&in, &inout, 1, type, MPI_OP_NULL), MPI_ERR_OP, "op=MPI_OP_NULL");
     MPI_Op_free(&op);
     MPI_Type_free(&type);
-    CHECK_REFUSED(MPI_Op_free(&(MPI_Op){MPI_SUM}), MPI_ERR_OP, "op=MPI_SUM");
-    CHECK_REFUSED(MPI_Op_create(NULL, 1, &op), MPI_ERR_ARG, "user_fn=NULL");
+    CHECK_ERROR(MPI_Op_free(&(MPI_Op){MPI_SUM}), MPI_ERR_OP, "op=MPI_SUM");
+    CHECK_ERROR(MPI_Op_create(NULL, 1, &op), MPI_ERR_ARG, "user_fn=NULL");
 }
 
 static void count_items(void *in, void *inout, int *count, MPI_Datatype *type)
