@@ -128,10 +128,12 @@ struct loop layout_repeat(struct body **owned, struct loop loop, int64_t count, 
 
 static void append_one(struct loop_list *list, struct loop loop)
 {
-    struct loop *last = list->length ? &list->loops[list->length - 1] : NULL;
-    if (last && is_run(last) && is_run(&loop) && last->offset + last->size == loop.offset) {
-        last->size += loop.size;
-        return;
+    if (list->length && is_run(&loop)) {
+        struct loop *last = &list->loops[list->length - 1];
+        if (is_run(last) && last->offset + last->size == loop.offset) {
+            last->size += loop.size;
+            return;
+        }
     }
     if (list->length == list->capacity) {
         list->capacity = 2 * list->capacity + 4;

@@ -39,7 +39,9 @@ static ALWAYS_INLINE void move(char *to, const char *from, int64_t size, int64_t
 {
     memcpy(to, from, moves ? width : size);
     if (moves > 2)
-        memcpy(to + width, from + width, (moves - 2) * width);
+        memcpy(to + width, from + width, width);
+    if (moves > 3)
+        memcpy(to + 2 * width, from + 2 * width, width);
     if (moves > 1)
         memcpy(to + size - width, from + size - width, width);
 }

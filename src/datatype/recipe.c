@@ -120,7 +120,7 @@ int api_type_get_contents_c(struct datatype *datatype, int64_t max_integers, int
         array_of_integers[i] = (int)lists[AS_INTEGER].values[i];
     for (int64_t i = 0; i < lists[AS_ADDRESS].length; i++)
         array_of_addresses[i] = lists[AS_ADDRESS].values[i];
-    for (int64_t i = 0; i < lists[AS_LARGE_COUNT].length; i++)
+    for (int64_t i = 0; array_of_large_counts && i < lists[AS_LARGE_COUNT].length; i++)
         array_of_large_counts[i] = lists[AS_LARGE_COUNT].values[i];
     for (int64_t i = 0; i < recipe->type_count; i++) {
         object_retain(&recipe->types[i]->object);

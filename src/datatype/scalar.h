@@ -42,7 +42,7 @@ typedef long double real128;
 #endif
 
 /* The rest of a long double is padding. */
-enum { LONG_DOUBLE_VALUE_BYTES = SCALAR_LONG_DOUBLE == SCALAR_REAL80 ? 10 : 16 };
+enum { LONG_DOUBLE_VALUE_BYTES = LDBL_MANT_DIG == 64 ? 10 : 16 };
 
 static inline int scalar_size(enum scalar scalar)
 {

@@ -171,7 +171,7 @@ static void finish_array(struct draft *draft, const struct array *array)
 static void draft_subarray(struct draft *draft)
 {
     struct array array = random_array(draft);
-    int subsizes[MOST_DIMENSIONS];
+    int subsizes[MOST_DIMENSIONS] = {0};
     add_int(draft, array.dimensions);
     for (int d = 0; d < array.dimensions; d++)
         add_number(draft, array.sizes[d], false);
@@ -189,7 +189,7 @@ static void draft_darray(struct draft *draft)
 {
     static const int kinds[] = {MPI_DISTRIBUTE_NONE, MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC};
     struct array array = random_array(draft);
-    int size = 1, rank = 0, lists[3][MOST_DIMENSIONS];
+    int size = 1, rank = 0, lists[3][MOST_DIMENSIONS] = {0};
     for (int d = 0; d < array.dimensions; d++) {
         int kind = kinds[between(draft, 0, 2)];
         int processes = kind == MPI_DISTRIBUTE_NONE ? 1 : between(draft, 1, 3);
@@ -284,7 +284,7 @@ static struct model random_type(struct test_random *random, int depth, int most_
         return random_named(random);
     struct draft draft = {.random = random};
     struct contents *contents = &draft.contents;
-    struct model olds[MOST_BLOCKS];
+    struct model olds[MOST_BLOCKS] = {0};
     contents->combiner = combiners[between(&draft, 0, LENGTH(combiners) - 1)];
     contents->large = contents->combiner != MPI_COMBINER_DUP && one_in(&draft, 3);
     if (contents->combiner == MPI_COMBINER_STRUCT) {

@@ -21,7 +21,7 @@ static struct map then(struct map first, struct map second)
                         .shift = (uint32_t)(first.shift * second.scale + second.shift)};
 }
 
-/* It spoils its input, as the standard does not forbid. */
+/* It spoils its input, which must not reach the send buffer. */
 static void compose_c(void *in, void *inout, MPI_Count *count, MPI_Datatype *type)
 {
     MPI_Aint lb, extent;
