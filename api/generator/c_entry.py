@@ -131,7 +131,7 @@ def pass_handle(p: Parameter) -> Passing:
         passing.results = [f"*{p.name} = {found} ? {given} : {kind.null};"]
         return passing
     passing.checks += look_up(p, name, f"*{p.name}", found)
-    if p.direction == "inout" and kind.object == "request":
+    if p.direction == "inout" and kind.object in ("request", "message"):
         passing.argument, passing.declaration = p.name, p.declare(False)
     if p.direction == "free":
         passing.results = [f"object_take_back((struct object *){found});"]

@@ -13,6 +13,7 @@ struct call {
     const char *function; /* NULL outside MPI */
     const void *site;     /* the return address in the caller */
     bool holds_lock;
+    int cause; /* when the call returns MPI_ERR_IN_STATUS: the first error in a status */
     /* Set with call_blame. It holds a reference. */
     struct object *blamed;
 };

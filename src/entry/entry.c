@@ -23,10 +23,12 @@ static struct object *default_target(void)
 int entry_raise(int code, struct object *target)
 {
     struct object *blamed = this_call.blamed;
+    int cause = code == MPI_ERR_IN_STATUS && this_call.cause ? this_call.cause : code;
     this_call.blamed = NULL;
+    this_call.cause = MPI_SUCCESS;
     target = blamed ? blamed : target ? target : default_target();
-    if (!target || !errhandler_invoke(target, code))
-        report_fatal_error(code);
+    if (!target || !errhandler_invoke(target, cause))
+        report_fatal_error(cause);
     if (blamed)
         object_release(blamed);
     return code;

@@ -1,0 +1,34 @@
+/* What differs between processors. */
+#ifndef BASE_CPU_H
+#define BASE_CPU_H
+
+#include <stddef.h>
+
+enum {
+    CACHE_LINE = 64,
+    CACHE_PAIR = 128 /* processors fetch lines in pairs, so unrelated shared data sits this far apart */
+};
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+static inline void cpu_prefetch_for_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* Copies past the cache where the processor can. `to` starts a cache line. The copy is ordered before
+ * any later release store, as an ordinary one is. */
+void cpu_copy_streaming(void *to, const void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,83 @@
+/* Clocks, futexes, CPU quotas and reading another process. */
+#include "base/linux.h"
+#include "base/integers.h"
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+int64_t linux_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+void linux_futex_wait(atomic_uint *word, unsigned value, int64_t nanoseconds)
+{
+    struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &timeout, NULL, 0);
+}
+
+void linux_futex_wake(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+/* A missing file reads as an empty one. */
+static char *read_text(const char *folder, const char *name, char *text, size_t capacity)
+{
+    char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    text[file < 0 ? 0 : max64(read(file, text, capacity - 1), 0)] = '\0';
+    if (file >= 0)
+        close(file);
+    return text;
+}
+
+/* Version 2 has "QUOTA PERIOD" in one file, and version 1 a file for each. No limit is "max" or -1. */
+static int64_t group_quota(const char *folder, bool unified)
+{
+    char text[64], *rest;
+    read_text(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", text, sizeof text);
+    int64_t quota = strtoll(text, &rest, 10);
+    if (quota <= 0)
+        return INT_MAX;
+    if (!unified)
+        rest = read_text(folder, "cpu.cfs_period_us", text, sizeof text);
+    return divide_up(quota, max64(strtoll(rest, NULL, 10), 1));
+}
+
+int linux_quota_cores(void)
+{
+    char groups[4096], *position;
+    int64_t cores = INT_MAX;
+    read_text("/proc/self", "cgroup", groups, sizeof groups);
+    for (char *line = strtok_r(groups, "\n", &position); line;
+         line = strtok_r(NULL, "\n", &position)) {
+        bool unified = strncmp(line, "0::", 3) == 0;
+        const char *group = strchr(line, '/');
+        if (!group || !(unified || strstr(line, ":cpu:") || strstr(line, ":cpu,")))
+            continue;
+        char folder[PATH_MAX];
+        const char *mount = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
+        snprintf(folder, sizeof folder, "%s%s", mount, group[1] ? group : "");
+        /* Any group above ours may set the limit. */
+        for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0')
+            cores = min64(cores, group_quota(folder, unified));
+    }
+    return (int)cores;
+}
+
+bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes)
+{
+    struct iovec local = {to, bytes}, remote = {(void *)(uintptr_t)address, bytes};
+    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == bytes;
+}

@@ -1,0 +1,25 @@
+/* What the library asks of Linux beyond POSIX. */
+#ifndef BASE_LINUX_H
+#define BASE_LINUX_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND, SECOND = 1000 * MILLISECOND };
+
+/* Nanoseconds on a clock that all processes of a machine share. */
+int64_t linux_now(void);
+
+/* Sleeps while `*word` is `value`, for at most so long. It may return early. */
+void linux_futex_wait(atomic_uint *word, unsigned value, int64_t nanoseconds);
+void linux_futex_wake(atomic_uint *word);
+
+/* The cores' worth of time that this process's control groups allow it, or INT_MAX. */
+int linux_quota_cores(void);
+
+/* Reads another process's memory. Returns false where that is denied, or the address is bad. */
+bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes);
+
+#endif

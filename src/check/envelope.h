@@ -1,0 +1,60 @@
+/* What every message says about itself: for matching it, for checking it against its receiver, and for
+ * naming its sender in a report. No field holds a constant of the ABI. */
+#ifndef CHECK_ENVELOPE_H
+#define CHECK_ENVELOPE_H
+
+#include "base/call.h"
+#include "check/collective_kind.h"
+#include "datatype/span.h"
+
+enum { MATCH_ANY = -1 };
+
+struct match_key {
+    uint64_t context;
+    int32_t source; /* a rank of the communicator */
+    int32_t tag;    /* in a collective, the number of the call */
+};
+
+struct envelope {
+    struct match_key key;
+    uint32_t signature;  /* of the `bytes` below */
+    uint32_t collective; /* see collective_word; 0 in point-to-point */
+    uint64_t origin;     /* see envelope_origin */
+    /* All that the sender's call has for this receiver. A collective may send it in parts. */
+    int64_t bytes;
+};
+
+enum { COLLECTIVE_OP_SHIFT = 6, COLLECTIVE_ROOT_SHIFT = 11, ORIGIN_SITE_SHIFT = 16 };
+
+/* What all ranks of a collective must agree on, besides the data. */
+static inline uint32_t collective_word(enum collective_kind kind, uint8_t op_id, int root)
+{
+    return kind | op_id << COLLECTIVE_OP_SHIFT | (uint32_t)root << COLLECTIVE_ROOT_SHIFT;
+}
+
+/* The call site in the top 48 bits, and then the id of the datatype's element. The lowest byte is
+ * left for the protocol. */
+static inline uint64_t envelope_origin(const void *site, const struct datatype *type)
+{
+    return (uint64_t)(uintptr_t)site << ORIGIN_SITE_SHIFT | (uint64_t)type->element_id << 8;
+}
+
+static inline void envelope_describe(struct envelope *envelope, const struct datatype *type,
+                                     int64_t bytes, const void *site)
+{
+    envelope->signature = signature_of(type, bytes);
+    envelope->origin = envelope_origin(site, type);
+    envelope->bytes = bytes;
+}
+
+static inline uintptr_t envelope_site(const struct envelope *envelope)
+{
+    return envelope->origin >> ORIGIN_SITE_SHIFT;
+}
+
+static inline uint8_t envelope_element_id(const struct envelope *envelope)
+{
+    return (uint8_t)(envelope->origin >> 8);
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* A stretch of the packed form of a typed buffer: what one message carries. */
+#ifndef DATATYPE_SPAN_H
+#define DATATYPE_SPAN_H
+
+#include "datatype/datatype.h"
+#include <string.h>
+
+struct span {
+    char *base;
+    struct datatype *type;
+    int64_t offset, bytes;
+};
+
+/* Done on integers, because MPI_BOTTOM is a null pointer. */
+static inline char *address_plus(const void *address, int64_t bytes)
+{
+    return (char *)((uintptr_t)address + bytes);
+}
+
+static inline struct span span_of(const void *base, int64_t count, struct datatype *type)
+{
+    return (struct span){(char *)base, type, 0, count * type->size};
+}
+
+static inline struct span span_of_bytes(const void *data, int64_t bytes)
+{
+    return (struct span){(char *)data, datatype_byte, 0, bytes};
+}
+
+static inline struct span span_part(struct span span, int64_t offset, int64_t bytes)
+{
+    return (struct span){span.base, span.type, span.offset + offset, bytes};
+}
+
+/* Only for a dense type. */
+static inline char *span_address(const struct span *span)
+{
+    return address_plus(span->base, span->type->true_lb + span->offset);
+}
+
+/* memcpy, without the call for the commonest small lengths. */
+static inline void copy_bytes(char *to, const char *from, int64_t bytes)
+{
+    if (bytes > 16) {
+        memcpy(to, from, bytes);
+    } else if (bytes >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes > 0) {
+        to[0] = from[0];
+        to[bytes / 2] = from[bytes / 2];
+        to[bytes - 1] = from[bytes - 1];
+    }
+}
+
+static inline void span_read(const struct span *span, int64_t offset, int64_t bytes, void *packed)
+{
+    if (LIKELY(span->type->dense))
+        copy_bytes(packed, address_plus(span_address(span), offset), bytes);
+    else
+        datatype_pack(span->type, span->base, span->offset + offset, bytes, packed);
+}
+
+static inline void span_write(const struct span *span, int64_t offset, int64_t bytes,
+                              const void *packed)
+{
+    if (LIKELY(span->type->dense))
+        copy_bytes(address_plus(span_address(span), offset), packed, bytes);
+    else
+        datatype_unpack(span->type, span->base, span->offset + offset, bytes, packed);
+}
+
+/* The signature of the first `bytes` of items of a type. */
+static inline uint32_t signature_of(const struct datatype *type, int64_t bytes)
+{
+    return LIKELY(type->uniform_signature != SIGNATURE_MIXED) ? type->uniform_signature
+                                                              : datatype_signature(type, bytes);
+}
+
+#endif

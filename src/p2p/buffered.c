@@ -1,0 +1,148 @@
+/* Buffered sends.
+ *
+ * The attached memory serves only as a budget: a message that cannot go out at once is copied to the
+ * heap. So space never fragments, and a program may free its buffer early without harm. */
+#include "p2p/buffered.h"
+#include "api.h"
+#include "base/error.h"
+#include "p2p/complete.h"
+#include "p2p/operation.h"
+#include <inttypes.h>
+
+struct send_buffer {
+    void *memory;
+    int64_t size, used;
+    struct link contents; /* messages and flushes, oldest first */
+};
+
+/* A message, or a flush, which completes when all that came before it has gone. */
+struct buffered {
+    struct request request;
+    struct link link;
+    struct send_buffer *buffer;
+    bool is_flush;
+    int64_t bytes;
+    char data[];
+};
+
+struct send_buffer *buffered_process_buffer;
+
+static void release_message(struct request *request)
+{
+    struct buffered *message = (struct buffered *)request;
+    struct send_buffer *buffer = message->buffer;
+    buffer->used -= message->bytes;
+    list_remove(&message->link);
+    LIST_FOR_EACH(link, &buffer->contents) {
+        struct buffered *first = CONTAINER_OF(link, struct buffered, link);
+        if (!first->is_flush)
+            break;
+        list_remove(link);
+        request_finish_part(&first->request);
+    }
+}
+
+static struct buffered *buffered_new(struct send_buffer *buffer, struct comm *comm, int64_t bytes,
+                                     bool is_flush)
+{
+    static const struct request_type message_type = {.release = release_message}, flush_type = {0};
+    struct buffered *added = (struct buffered *)request_new_of_type(
+        comm, is_flush ? &flush_type : &message_type, sizeof *added + bytes);
+    added->buffer = buffer;
+    added->is_flush = is_flush;
+    added->bytes = bytes;
+    buffer->used += bytes;
+    list_append(&buffer->contents, &added->link);
+    return added;
+}
+
+static bool has_room(const struct send_buffer *buffer, int64_t bytes)
+{
+    return buffer->memory == MPI_BUFFER_AUTOMATIC || bytes <= buffer->size - buffer->used;
+}
+
+static int send_buffered(const struct operation *send, struct comm *comm)
+{
+    int64_t bytes = send->data.bytes;
+    if (send->rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    if (!list_is_empty(&endpoints_backlogged) || !list_is_empty(&sends_offered))
+        wait_drain();
+    struct send_buffer *buffer = comm->buffer ? comm->buffer : buffered_process_buffer;
+    if (!buffer)
+        return error_new(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
+    if (!has_room(buffer, bytes))
+        return error_new(MPI_ERR_BUFFER,
+                         "%" PRId64 " bytes do not fit in the attached buffer of %" PRId64
+                         ", where earlier messages take %" PRId64,
+                         bytes, buffer->size, buffer->used);
+    struct buffered *message = buffered_new(buffer, comm, bytes, false);
+    struct span copy = span_of_bytes(message->data, bytes);
+    span_read(&send->data, 0, bytes, message->data);
+    operation_send(&message->request, send, &copy, SEND_STANDARD);
+    request_keep_alive(&message->request);
+    object_release(&message->request.object);
+    return MPI_SUCCESS;
+}
+
+static int start(struct request *request)
+{
+    return send_buffered(&((struct persistent *)request)->operation, request->comm);
+}
+
+int api_bsend(const void *buf, int64_t count, struct datatype *datatype, int dest, int tag,
+              struct comm *comm, enum call_form form, struct request **request)
+{
+    static const struct request_type persistent_type = {.start = start,
+                                                        .release = persistent_release};
+    struct operation send = {span_of(buf, count, datatype), dest, tag, CONTEXT_POINT_TO_POINT};
+    if (form == CALL_PERSISTENT) {
+        *request = persistent_new(&persistent_type, &send, comm);
+        return MPI_SUCCESS;
+    }
+    TRY(send_buffered(&send, comm));
+    if (form == CALL_NONBLOCKING)
+        *request = request_new(comm);
+    return MPI_SUCCESS;
+}
+
+int buffered_attach(struct send_buffer **place, void *memory, int64_t size)
+{
+    if (*place)
+        return error_new(MPI_ERR_BUFFER, "buffer=%p cannot be attached until %p is detached", memory,
+                         (*place)->memory);
+    if (!memory && size)
+        return error_new(MPI_ERR_BUFFER, "buffer=NULL cannot hold size=%" PRId64, size);
+    struct send_buffer *buffer = memory_allocate(sizeof *buffer);
+    *buffer = (struct send_buffer){.memory = memory, .size = memory == MPI_BUFFER_AUTOMATIC ? 0 : size};
+    list_init(&buffer->contents);
+    *place = buffer;
+    return MPI_SUCCESS;
+}
+
+int buffered_flush(struct send_buffer **place, struct request **request)
+{
+    if (!*place || list_is_empty(&(*place)->contents))
+        return complete_or_hand_over(request_new(NULL), NULL, request);
+    struct request *flush = &buffered_new(*place, NULL, 0, true)->request;
+    flush->pending = 1;
+    return complete_or_hand_over(flush, NULL, request);
+}
+
+int buffered_release(struct send_buffer **place)
+{
+    struct send_buffer *buffer = *place;
+    if (!buffer)
+        return MPI_SUCCESS;
+    *place = NULL;
+    int code = buffered_flush(&buffer, NULL);
+    free(buffer);
+    return code;
+}
+
+int buffered_detach(struct send_buffer **place, void *memory_out, int64_t *size)
+{
+    *(void **)memory_out = *place ? (*place)->memory : NULL;
+    *size = *place ? (*place)->size : 0;
+    return buffered_release(place);
+}

@@ -1,0 +1,71 @@
+/* Making endpoints at first contact, and their queues of replies. */
+#include "p2p/endpoint.h"
+#include "base/memory.h"
+#include "p2p/wait.h"
+
+struct waiting_reply {
+    struct link link;
+    enum frame_kind kind;
+    struct reply_body body;
+};
+
+struct endpoint **endpoints;
+struct link endpoints_backlogged = LIST_INITIALIZER(endpoints_backlogged);
+
+void endpoints_start(void)
+{
+    endpoints = memory_array(segment.size, sizeof(struct endpoint *));
+}
+
+struct endpoint *endpoint_create(peer_id peer)
+{
+    struct endpoint *endpoint = memory_array(1, sizeof *endpoint);
+    channel_init(&endpoint->channel, peer);
+    list_init(&endpoint->replies);
+    list_init(&endpoint->starting);
+    list_init(&endpoint->streaming);
+    return endpoints[peer] = endpoint;
+}
+
+void endpoint_add_backlog(struct endpoint *endpoint)
+{
+    if (endpoint->has_backlog)
+        return;
+    endpoint->has_backlog = true;
+    list_append(&endpoints_backlogged, &endpoint->backlogged);
+    wait_notify();
+}
+
+static bool try_reply(struct endpoint *endpoint, enum frame_kind kind, struct reply_body body)
+{
+    struct frame *frame = channel_reserve(&endpoint->channel);
+    if (!frame)
+        return false;
+    memcpy(frame->body, &body, sizeof body);
+    channel_publish(&endpoint->channel, frame, kind, NO_PAYLOAD);
+    return true;
+}
+
+void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct send *send,
+                    struct receive *receive)
+{
+    struct waiting_reply reply = {.kind = kind, .body = {send, receive}};
+    if (list_is_empty(&endpoint->replies) && try_reply(endpoint, kind, reply.body))
+        return;
+    list_append(&endpoint->replies, memory_copy_of(&reply, sizeof reply));
+    endpoint_add_backlog(endpoint);
+}
+
+bool endpoint_flush_replies(struct endpoint *endpoint)
+{
+    bool sent = false;
+    LIST_FOR_EACH(link, &endpoint->replies) {
+        struct waiting_reply *reply = (struct waiting_reply *)link;
+        if (!try_reply(endpoint, reply->kind, reply->body))
+            break;
+        list_remove(link);
+        free(reply);
+        sent = true;
+    }
+    return sent;
+}

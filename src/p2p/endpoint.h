@@ -1,0 +1,44 @@
+/* What this rank keeps for each peer that it has talked to. */
+#ifndef P2P_ENDPOINT_H
+#define P2P_ENDPOINT_H
+
+#include "object/peer.h"
+#include "p2p/protocol.h"
+
+struct endpoint {
+    /* While there is a backlog, new sends must join it to keep their order. */
+    bool has_backlog;
+    struct channel channel;
+    struct link backlogged; /* in `endpoints_backlogged` */
+    struct link replies;    /* frames of the protocol that found no room */
+    struct link starting;   /* sends whose eager part is not all out, in order */
+    struct link streaming;  /* sends that have been accepted */
+
+    /* Where FRAME_MOREs go: one of these, or neither between messages. */
+    struct receive *arriving_receive;
+    struct early_message *arriving_message;
+};
+
+extern struct endpoint **endpoints; /* by peer; NULL before first contact */
+extern struct link endpoints_backlogged;
+
+void endpoints_start(void);
+struct endpoint *endpoint_create(peer_id peer);
+
+static inline struct endpoint *endpoint_of(peer_id peer)
+{
+    struct endpoint *endpoint = endpoints[peer];
+    return LIKELY(endpoint) ? endpoint : endpoint_create(peer);
+}
+
+/* Has progress come back to an endpoint that has work left in one of its lists. */
+void endpoint_add_backlog(struct endpoint *endpoint);
+
+/* Sends a frame with a `struct reply_body`, now or as soon as there is room. */
+void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct send *send,
+                    struct receive *receive);
+
+/* Sends waiting replies while there is room. Returns whether it sent any. */
+bool endpoint_flush_replies(struct endpoint *endpoint);
+
+#endif

@@ -1,0 +1,78 @@
+/* One send or receive as the program describes it: the step from ranks and tags to the protocol. */
+#ifndef P2P_OPERATION_H
+#define P2P_OPERATION_H
+
+#include "p2p/receive.h"
+#include "p2p/send.h"
+
+struct operation {
+    struct span data;
+    int rank, tag; /* with the ABI's wildcards and MPI_PROC_NULL */
+    int context;   /* one of the CONTEXT_ offsets */
+};
+
+/* A request that does the same operation at each start. */
+struct persistent {
+    struct request request;
+    struct operation operation;
+};
+
+struct request *persistent_new(const struct request_type *type, const struct operation *operation,
+                               struct comm *comm);
+void persistent_release(struct request *request);
+
+static inline struct envelope operation_envelope(const struct operation *send, const struct comm *comm)
+{
+    struct envelope envelope = {.key = {comm->context + send->context, comm->rank, send->tag}};
+    envelope_describe(&envelope, send->data.type, send->data.bytes, this_call.site);
+    return envelope;
+}
+
+static inline struct match_key operation_pattern(int source, int tag, uint64_t context)
+{
+    return (struct match_key){context, source == MPI_ANY_SOURCE ? MATCH_ANY : source,
+                              tag == MPI_ANY_TAG ? MATCH_ANY : tag};
+}
+
+static inline struct endpoint *comm_endpoint(const struct comm *comm, int rank)
+{
+    return endpoint_of(comm_peer(comm, rank));
+}
+
+/* Sends `data`, which is the operation's own or a packed copy of it. */
+static ALWAYS_INLINE void operation_send(struct request *owner, const struct operation *send,
+                                         const struct span *data, enum send_mode mode)
+{
+    if (UNLIKELY(send->rank == MPI_PROC_NULL))
+        return;
+    struct envelope envelope = operation_envelope(send, owner->comm);
+    struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
+    if (mode != SEND_STANDARD || !send_try(endpoint, &envelope, data))
+        send_start(owner, endpoint, &envelope, data, mode);
+}
+
+static ALWAYS_INLINE struct receive *operation_prepare_receive(struct request *owner,
+                                                               const struct span *data)
+{
+    struct receive *receive = receive_new(owner, data);
+    struct envelope *expected = &receive->entry.envelope;
+    expected->signature = data->type->uniform_signature;
+    expected->collective = 0;
+    expected->origin = envelope_origin(this_call.site, data->type);
+    expected->bytes = data->bytes;
+    return receive;
+}
+
+static ALWAYS_INLINE void operation_receive(struct request *owner, const struct operation *operation)
+{
+    if (UNLIKELY(operation->rank == MPI_PROC_NULL)) {
+        owner->source = MPI_PROC_NULL;
+        return;
+    }
+    struct receive *receive = operation_prepare_receive(owner, &operation->data);
+    receive->entry.envelope.key = operation_pattern(operation->rank, operation->tag,
+                                                    owner->comm->context + operation->context);
+    receive_start(receive);
+}
+
+#endif

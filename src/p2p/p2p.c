@@ -1,0 +1,158 @@
+/* Sends, receives and exchanges, in their blocking, nonblocking and persistent forms. */
+#include "p2p/p2p.h"
+#include "api.h"
+#include "p2p/complete.h"
+#include "p2p/operation.h"
+
+struct request *persistent_new(const struct request_type *type, const struct operation *operation,
+                               struct comm *comm)
+{
+    struct request *request = request_new_of_type(comm, type, sizeof(struct persistent));
+    request->active = false;
+    ((struct persistent *)request)->operation = *operation;
+    object_retain(&operation->data.type->object);
+    return request;
+}
+
+void persistent_release(struct request *request)
+{
+    object_release(&((struct persistent *)request)->operation.data.type->object);
+}
+
+static int start_send(struct request *request, enum send_mode mode)
+{
+    const struct operation *send = &((struct persistent *)request)->operation;
+    operation_send(request, send, &send->data, mode);
+    return MPI_SUCCESS;
+}
+
+static int start_standard_send(struct request *request)
+{
+    return start_send(request, SEND_STANDARD);
+}
+
+static int start_synchronous_send(struct request *request)
+{
+    return start_send(request, SEND_SYNCHRONOUS);
+}
+
+static int start_receive(struct request *request)
+{
+    operation_receive(request, &((struct persistent *)request)->operation);
+    return MPI_SUCCESS;
+}
+
+static const struct request_type persistent_sends[] = {
+    [SEND_STANDARD] = {.start = start_standard_send, .release = persistent_release},
+    [SEND_SYNCHRONOUS] = {.start = start_synchronous_send, .release = persistent_release},
+};
+static const struct request_type persistent_receive = {.start = start_receive,
+                                                       .release = persistent_release};
+
+static ALWAYS_INLINE int send_and_wait(const struct operation *send, struct comm *comm,
+                                       enum send_mode mode)
+{
+    struct request request;
+    request_init_on_stack(&request, comm);
+    operation_send(&request, send, &send->data, mode);
+    return complete_blocking(&request, NULL);
+}
+
+static ALWAYS_INLINE int receive_and_wait(const struct operation *receive, struct comm *comm,
+                                          MPI_Status *status)
+{
+    struct request request;
+    request_init_on_stack(&request, comm);
+    operation_receive(&request, receive);
+    return complete_blocking(&request, status);
+}
+
+int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest, int tag,
+             struct comm *comm, enum call_form form, struct request **request, enum send_mode mode)
+{
+    struct operation send = {span_of(buffer, count, type), dest, tag, CONTEXT_POINT_TO_POINT};
+    if (form == CALL_BLOCKING)
+        return send_and_wait(&send, comm, mode);
+    if (form == CALL_PERSISTENT) {
+        *request = persistent_new(&persistent_sends[mode], &send, comm);
+    } else {
+        *request = request_new(comm);
+        operation_send(*request, &send, &send.data, mode);
+    }
+    return MPI_SUCCESS;
+}
+
+int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
+             struct comm *comm, MPI_Status *status)
+{
+    struct operation receive = {span_of(buf, count, datatype), source, tag, CONTEXT_POINT_TO_POINT};
+    return receive_and_wait(&receive, comm, status);
+}
+
+int p2p_receive_request(void *buffer, int64_t count, struct datatype *type, int source, int tag,
+                        struct comm *comm, struct request **request, enum call_form form)
+{
+    struct operation receive = {span_of(buffer, count, type), source, tag, CONTEXT_POINT_TO_POINT};
+    if (form == CALL_PERSISTENT) {
+        *request = persistent_new(&persistent_receive, &receive, comm);
+    } else {
+        *request = request_new(comm);
+        operation_receive(*request, &receive);
+    }
+    return MPI_SUCCESS;
+}
+
+int p2p_send_bytes(const void *data, int64_t bytes, int dest, int tag, struct comm *comm,
+                   int context)
+{
+    struct operation send = {span_of_bytes(data, bytes), dest, tag, context};
+    return send_and_wait(&send, comm, SEND_STANDARD);
+}
+
+int p2p_receive_bytes(void *data, int64_t bytes, int source, int tag, struct comm *comm,
+                      int context)
+{
+    struct operation receive = {span_of_bytes(data, bytes), source, tag, context};
+    return receive_and_wait(&receive, comm, NULL);
+}
+
+int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *send_type, int dest,
+                 int send_tag, void *receive_buffer, int64_t receive_count,
+                 struct datatype *receive_type, int source, int receive_tag, struct comm *comm,
+                 MPI_Status *status, struct request **request)
+{
+    struct operation send = {span_of(send_buffer, send_count, send_type), dest, send_tag,
+                             CONTEXT_POINT_TO_POINT};
+    struct operation receive = {span_of(receive_buffer, receive_count, receive_type), source,
+                                receive_tag, CONTEXT_POINT_TO_POINT};
+    struct request blocking, *owner = &blocking;
+    if (request)
+        *request = owner = request_new(comm);
+    else
+        request_init_on_stack(owner, comm);
+    operation_send(owner, &send, &send.data, SEND_STANDARD);
+    operation_receive(owner, &receive);
+    return request ? MPI_SUCCESS : complete_blocking(owner, status);
+}
+
+/* An exchange that sends from a packed copy of its buffer. */
+struct replacement {
+    struct request request;
+    char copy[];
+};
+
+int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, int dest, int send_tag,
+                          int source, int receive_tag, struct comm *comm, MPI_Status *status,
+                          struct request **request)
+{
+    static const struct request_type replacement_type = {0};
+    struct span data = span_of(buffer, count, type);
+    struct request *owner =
+        request_new_of_type(comm, &replacement_type, sizeof(struct replacement) + data.bytes);
+    struct span copy = span_of_bytes(((struct replacement *)owner)->copy, data.bytes);
+    span_read(&data, 0, data.bytes, copy.base);
+    operation_send(owner, &(struct operation){data, dest, send_tag, CONTEXT_POINT_TO_POINT}, &copy,
+                   SEND_STANDARD);
+    operation_receive(owner, &(struct operation){data, source, receive_tag, CONTEXT_POINT_TO_POINT});
+    return complete_or_hand_over(owner, status, request);
+}

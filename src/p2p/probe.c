@@ -1,0 +1,93 @@
+/* Probes, and receiving the messages that matched probes take. */
+#include "api.h"
+#include "p2p/complete.h"
+#include "p2p/operation.h"
+#include "p2p/p2p.h"
+
+/* What an MPI_Message names. */
+struct message {
+    struct object object;
+    struct comm *comm;
+    struct early_message *early;
+};
+
+static struct message no_process;
+
+AT_LOAD static void register_no_process(void)
+{
+    object_init_predefined(&no_process.object, HANDLE_MESSAGE, HANDLE_BITS(MPI_MESSAGE_NO_PROC));
+}
+
+static void destroy(struct object *object)
+{
+    object_release(&((struct message *)object)->comm->object);
+    free(object);
+}
+
+static struct message *message_new(struct match_entry *entry, struct comm *comm)
+{
+    struct message *message = memory_allocate(sizeof *message);
+    object_init(&message->object, HANDLE_MESSAGE, destroy);
+    object_retain(&comm->object);
+    match_remove(&match_messages, entry);
+    message->comm = comm;
+    message->early = (struct early_message *)entry;
+    return message;
+}
+
+static bool has_message(void *pattern)
+{
+    return match_find_message(pattern);
+}
+
+int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
+              MPI_Status *status)
+{
+    if (found)
+        *found = true;
+    if (source == MPI_PROC_NULL) {
+        status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
+        if (message) {
+            object_retain(&no_process.object);
+            *message = &no_process;
+        }
+        return MPI_SUCCESS;
+    }
+    struct match_key pattern = operation_pattern(source, tag, comm->context);
+    if (!found)
+        wait_until(has_message, &pattern);
+    else if (!(*found = wait_test(has_message, &pattern)))
+        return MPI_SUCCESS;
+    struct match_entry *entry = match_find_message(&pattern);
+    const struct envelope *envelope = &entry->envelope;
+    status_fill(status, envelope->key.source, envelope->key.tag, envelope->bytes, false);
+    if (message)
+        *message = message_new(entry, comm);
+    return MPI_SUCCESS;
+}
+
+static int receive_message(struct span data, MPI_Message *handle, MPI_Status *status,
+                           struct request **request)
+{
+    struct message *message = handle_find(HANDLE_MESSAGE, HANDLE_BITS(*handle));
+    struct request *owner = request_new(message->comm);
+    if (message == &no_process)
+        owner->source = MPI_PROC_NULL;
+    else
+        receive_take(operation_prepare_receive(owner, &data), message->early);
+    object_take_back(&message->object);
+    *handle = MPI_MESSAGE_NULL;
+    return complete_or_hand_over(owner, status, request);
+}
+
+int api_mrecv(void *buf, int64_t count, struct datatype *datatype, MPI_Message *message,
+              MPI_Status *status)
+{
+    return receive_message(span_of(buf, count, datatype), message, status, NULL);
+}
+
+int api_imrecv(void *buf, int64_t count, struct datatype *datatype, MPI_Message *message,
+               struct request **request)
+{
+    return receive_message(span_of(buf, count, datatype), message, NULL, request);
+}

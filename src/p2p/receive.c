@@ -1,0 +1,294 @@
+/* Matching what arrives, keeping what is early, and copying or combining data into place. */
+#include "p2p/receive.h"
+#include "base/integers.h"
+#include "check/mismatch.h"
+#include "transport/pool.h"
+#include "transport/reader.h"
+
+enum {
+    /* Past this many bytes of unmatched data, senders send envelopes only. */
+    UNMATCHED_BUDGET = 64 * 1024 * 1024,
+    PULL_BYTES = 256 * 1024,
+    TINY_BYTES = 16
+};
+
+/* How much of a message that is not inline exists, and how much of it is here. */
+struct message_extent {
+    int64_t length, eager_bytes, arrived;
+    struct offer offer;
+};
+
+struct recycler receive_recycler = {.size = sizeof(struct receive)};
+struct link receives_pullable = LIST_INITIALIZER(receives_pullable);
+
+static struct recycler inline_messages[] = {{.size = sizeof(struct early_message) + TINY_BYTES},
+                                            {.size = sizeof(struct early_message) + INLINE_BYTES}};
+static int64_t unmatched_bytes;
+
+static void count_unmatched(int64_t bytes)
+{
+    bool was_congested = unmatched_bytes > UNMATCHED_BUDGET;
+    unmatched_bytes += bytes;
+    if (was_congested != (unmatched_bytes > UNMATCHED_BUDGET))
+        readers_set_congested(!was_congested);
+}
+
+static int64_t inline_length(const struct envelope *envelope)
+{
+    return (uint8_t)envelope->origin;
+}
+
+static struct message_extent *extent_of(struct early_message *message)
+{
+    return (struct message_extent *)message->data;
+}
+
+static char *eager_part_of(struct early_message *message)
+{
+    return (char *)(extent_of(message) + 1);
+}
+
+static void message_free(struct early_message *message)
+{
+    if (message->is_inline) {
+        recycler_give(&inline_messages[inline_length(&message->entry.envelope) > TINY_BYTES], message);
+    } else {
+        count_unmatched(-extent_of(message)->eager_bytes);
+        free(message);
+    }
+}
+
+static ALWAYS_INLINE void finish(struct receive *receive)
+{
+    struct request *owner = receive->owner;
+    if (UNLIKELY(receive->is_pullable))
+        list_remove(&receive->entry.link);
+    object_release(&receive->data.type->object);
+    if (owner->receive == receive)
+        owner->receive = NULL;
+    recycler_give(&receive_recycler, receive);
+    request_finish_part(owner);
+}
+
+/* Settles what the receive will report. */
+static ALWAYS_INLINE void bind(struct receive *receive, const struct envelope *envelope,
+                               int64_t length)
+{
+    struct request *owner = receive->owner;
+    if (UNLIKELY(!envelopes_plainly_agree(envelope, &receive->entry.envelope)))
+        request_fail(owner, mismatch_judge(envelope, &receive->entry.envelope, receive->data.type));
+    owner->source = envelope->key.source;
+    owner->tag = envelope->key.tag;
+    owner->bytes = min64(length, receive->data.bytes);
+}
+
+/* Bytes past the end of the buffer are dropped. */
+static ALWAYS_INLINE void store(const struct receive *receive, int64_t offset, int64_t bytes,
+                                const char *arrival)
+{
+    bytes = min64(bytes, receive->data.bytes - offset);
+    if (bytes <= 0)
+        return;
+    if (!receive->kernel) {
+        span_write(&receive->data, offset, bytes, arrival);
+        return;
+    }
+    const char *operand = receive->operand + offset;
+    receive->kernel(receive->operand_is_left ? operand : arrival,
+                    receive->operand_is_left ? arrival : operand,
+                    span_address(&receive->data) + offset, bytes);
+}
+
+static ALWAYS_INLINE void take_inline(struct receive *receive, const struct envelope *envelope,
+                                      const char *data)
+{
+    bind(receive, envelope, inline_length(envelope));
+    store(receive, 0, inline_length(envelope), data);
+    finish(receive);
+}
+
+static void count_arrival(struct receive *receive, int64_t bytes)
+{
+    receive->arrived += bytes;
+    if (receive->arrived == receive->length)
+        finish(receive);
+}
+
+/* Takes the part of a longer message that is here, and arranges for the rest. */
+static void take_beginning(struct receive *receive, peer_id peer, const struct envelope *envelope,
+                           const struct message_extent *extent, const char *data)
+{
+    bind(receive, envelope, extent->length);
+    receive->is_matched = true;
+    receive->length = extent->length;
+    receive->arrived = 0;
+    if (extent->offer.send) {
+        endpoint_reply(endpoint_of(peer), FRAME_ACCEPT, extent->offer.send, receive);
+        if (extent->offer.claim.address) {
+            receive->is_pullable = true;
+            receive->peer = peer;
+            receive->claim = extent->offer.claim;
+            receive->arrived_when_seen = -1;
+            list_append(&receives_pullable, &receive->entry.link);
+        }
+    } else if (extent->arrived < extent->eager_bytes) {
+        endpoint_of(peer)->arriving_receive = receive;
+        endpoint_of(peer)->arriving_message = NULL;
+    }
+    store(receive, 0, extent->arrived, data);
+    count_arrival(receive, extent->arrived);
+}
+
+void receive_take(struct receive *receive, struct early_message *message)
+{
+    if (message->is_inline)
+        take_inline(receive, &message->entry.envelope, message->data);
+    else
+        take_beginning(receive, message->peer, &message->entry.envelope, extent_of(message),
+                       eager_part_of(message));
+    message_free(message);
+}
+
+static ALWAYS_INLINE struct receive *take_receive_for(const struct envelope *envelope)
+{
+    struct match_entry *entry = match_find_receive(&envelope->key);
+    if (entry)
+        match_remove(&match_receives, entry);
+    return (struct receive *)entry;
+}
+
+static void keep(struct early_message *message, const struct frame *frame, const struct envelope *envelope)
+{
+    message->entry.envelope = *envelope;
+    message->peer = frame->sender;
+    message->is_inline = frame->kind == FRAME_INLINE;
+    match_append(&match_messages, &message->entry);
+}
+
+void receive_handle_inline(const struct frame *frame)
+{
+    const struct inline_body *body = (const struct inline_body *)frame->body;
+    struct receive *receive = take_receive_for(&body->envelope);
+    if (LIKELY(receive)) {
+        take_inline(receive, &body->envelope, body->data);
+        return;
+    }
+    int64_t length = inline_length(&body->envelope);
+    struct early_message *message = recycler_take(&inline_messages[length > TINY_BYTES]);
+    copy_bytes(message->data, body->data, length);
+    keep(message, frame, &body->envelope);
+}
+
+void receive_handle_lead(const struct frame *frame)
+{
+    const struct lead_body *lead = (const struct lead_body *)frame->body;
+    struct message_extent extent = {
+        .length = lead->length, .eager_bytes = lead->eager_bytes, .arrived = lead->piece_bytes};
+    if (lead->is_rendezvous)
+        extent.offer = lead->offer;
+    struct receive *receive = take_receive_for(&lead->envelope);
+    if (receive) {
+        take_beginning(receive, frame->sender, &lead->envelope, &extent, frame_payload(frame));
+        return;
+    }
+    struct early_message *message = memory_allocate(sizeof *message + sizeof extent + extent.eager_bytes);
+    *extent_of(message) = extent;
+    memcpy(eager_part_of(message), frame_payload(frame), extent.arrived);
+    count_unmatched(extent.eager_bytes);
+    if (extent.arrived < extent.eager_bytes) {
+        endpoint_of(frame->sender)->arriving_receive = NULL;
+        endpoint_of(frame->sender)->arriving_message = message;
+    }
+    keep(message, frame, &lead->envelope);
+}
+
+static void take_piece(struct receive *receive, const struct frame *frame)
+{
+    const struct piece_body *piece = (const struct piece_body *)frame->body;
+    store(receive, piece->offset, piece->bytes, frame_payload(frame));
+    count_arrival(receive, piece->bytes);
+}
+
+void receive_handle_more(const struct frame *frame)
+{
+    const struct piece_body *piece = (const struct piece_body *)frame->body;
+    struct endpoint *endpoint = endpoints[frame->sender];
+    if (endpoint->arriving_receive) {
+        take_piece(endpoint->arriving_receive, frame);
+        return;
+    }
+    struct early_message *message = endpoint->arriving_message;
+    memcpy(eager_part_of(message) + piece->offset, frame_payload(frame), piece->bytes);
+    extent_of(message)->arrived += piece->bytes;
+}
+
+void receive_handle_data(const struct frame *frame)
+{
+    take_piece(((const struct piece_body *)frame->body)->receive, frame);
+}
+
+void receive_handle_cancel(const struct frame *frame)
+{
+    struct send *send = ((const struct reply_body *)frame->body)->send;
+    LIST_FOR_EACH(link, &match_messages.entries) {
+        struct early_message *message = (struct early_message *)link;
+        if (message->peer == frame->sender && !message->is_inline &&
+            extent_of(message)->offer.send == send) {
+            match_remove(&match_messages, &message->entry);
+            message_free(message);
+            endpoint_reply(endpoint_of(frame->sender), FRAME_CANCELLED, send, NULL);
+            return;
+        }
+    }
+}
+
+void receive_cancel(struct receive *receive)
+{
+    if (receive->is_matched)
+        return;
+    match_remove(&match_receives, &receive->entry);
+    receive->owner->cancelled = true;
+    finish(receive);
+}
+
+/* Returns whether it got a piece. */
+static bool pull(struct receive *receive)
+{
+    static char *bounce;
+    int64_t from = claim_position(&receive->claim, receive->peer);
+    if (from >= receive->length)
+        return false;
+    int64_t to = min64(from + PULL_BYTES, receive->length);
+    /* If the sender claims these bytes meanwhile, its own copy replaces whatever we read. */
+    bool direct = receive->data.type->dense && !receive->kernel && to <= receive->data.bytes;
+    if (!direct && !bounce)
+        bounce = memory_allocate(PULL_BYTES);
+    char *into = direct ? span_address(&receive->data) + from : bounce;
+    if (!claim_read(&receive->claim, receive->peer, from, to, into)) {
+        receive->is_pullable = false;
+        list_remove(&receive->entry.link);
+        return false;
+    }
+    if (!claim_take(&receive->claim, receive->peer, from, to))
+        return false;
+    if (!direct)
+        store(receive, from, to - from, bounce);
+    receive->arrived_when_seen += to - from;
+    count_arrival(receive, to - from);
+    return true;
+}
+
+bool receives_pull(int64_t patience)
+{
+    int64_t now = linux_now();
+    LIST_FOR_EACH(link, &receives_pullable) {
+        struct receive *receive = (struct receive *)link;
+        if (receive->arrived != receive->arrived_when_seen) {
+            receive->arrived_when_seen = receive->arrived;
+            receive->seen_at = now;
+        } else if (now - receive->seen_at >= patience && pull(receive)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,94 @@
+/* Requests: operations under way, each made of any number of sends and receives.
+ *
+ * A blocking call keeps its request on the stack, and never gives it a handle. */
+#ifndef P2P_REQUEST_H
+#define P2P_REQUEST_H
+
+#include "base/call.h"
+#include "base/list.h"
+#include "base/memory.h"
+#include "object/comm.h"
+
+struct request;
+
+/* What a kind of request does beyond counting its parts. Any member may be NULL. */
+struct request_type {
+    /* Begins a persistent request's work. */
+    int (*start)(struct request *);
+    /* Runs from progress whenever `pending` has reached 0, and may add more parts. */
+    void (*advance)(struct request *);
+    /* Frees what the request owns, but not the request. */
+    void (*release)(struct request *);
+};
+
+struct request {
+    struct object object;
+    int pending; /* unfinished parts; it is complete at 0 */
+    int error;
+    bool active; /* the program has started it and not yet seen it complete */
+    bool cancelled;
+    bool kept_alive; /* it holds a reference to itself until it is complete */
+    /* What its receive got. */
+    int source, tag;
+    int64_t bytes;
+    const struct request_type *type; /* or NULL */
+    struct comm *comm;               /* or NULL */
+    /* Its latest send and receive while they are unfinished, for cancelling. */
+    struct send *send;
+    struct receive *receive;
+    struct link ready;
+};
+
+static inline void request_reset(struct request *request)
+{
+    request->pending = 0;
+    request->error = MPI_SUCCESS;
+    request->active = true;
+    request->cancelled = false;
+    request->kept_alive = false;
+    request->source = MPI_ANY_SOURCE;
+    request->tag = MPI_ANY_TAG;
+    request->bytes = 0;
+    request->send = NULL;
+    request->receive = NULL;
+}
+
+static inline void request_init_on_stack(struct request *request, struct comm *comm)
+{
+    request_reset(request);
+    request->type = NULL;
+    request->comm = comm;
+}
+
+/* An active request with one reference, and a reference of its own to `comm`. With a type it starts a
+ * structure of `size` bytes, whose other members are not initialised. */
+struct request *request_new(struct comm *comm);
+struct request *request_new_of_type(struct comm *comm, const struct request_type *type, size_t size);
+
+/* Lets the work of a request go on after the caller has dropped its reference. */
+void request_keep_alive(struct request *request);
+
+void request_settle(struct request *request);
+
+static inline void request_finish_part(struct request *request)
+{
+    if (--request->pending == 0 && UNLIKELY(request->type || request->kept_alive))
+        request_settle(request);
+}
+
+static inline void request_fail(struct request *request, int code)
+{
+    if (!request->error)
+        request->error = code;
+}
+
+static inline bool request_is_persistent(const struct request *request)
+{
+    return request->type && request->type->start;
+}
+
+/* The requests whose `advance` is due. Each counts that as a part. */
+extern struct link requests_ready;
+void requests_advance(void);
+
+#endif

@@ -1,0 +1,280 @@
+/* Cutting messages into frames, and the backlog of those that found no room. */
+#include "p2p/send.h"
+#include "base/integers.h"
+#include "transport/pool.h"
+
+/* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that sooner,
+ * and larger ones take fewer frames. */
+enum { SMALL_PIECE_BYTES = 8 * 1024 };
+
+/* The latest piece that was written to the pool, which the next receiver of a multicast can share. */
+struct staged {
+    struct payload payload;
+    int64_t offset, bytes;
+};
+
+struct link sends_offered = LIST_INITIALIZER(sends_offered);
+
+static struct recycler sends = {.size = sizeof(struct send)};
+
+/* Writes a piece to the pool, and returns the frame that is to announce it; NULL if there is no room. */
+static struct frame *stage(struct channel *channel, const struct span *data, int64_t offset,
+                           int64_t bytes, struct staged *staged)
+{
+    if (!channel_has_room(channel))
+        return NULL;
+    if (staged->offset != offset || staged->bytes != bytes ||
+        !pool_can_share(channel, &staged->payload)) {
+        if (!pool_allocate(channel, bytes, &staged->payload))
+            return NULL;
+        span_read(data, offset, bytes, staged->payload.data);
+        staged->offset = offset;
+        staged->bytes = bytes;
+    }
+    return channel_reserve(channel);
+}
+
+static struct lead_body *write_lead(struct frame *frame, const struct envelope *envelope,
+                                    int64_t length, int64_t piece_bytes, bool is_rendezvous)
+{
+    struct lead_body *lead = (struct lead_body *)frame->body;
+    lead->envelope = *envelope;
+    lead->length = length;
+    lead->piece_bytes = piece_bytes;
+    lead->eager_bytes = is_rendezvous ? piece_bytes : length;
+    lead->is_rendezvous = is_rendezvous;
+    return lead;
+}
+
+/* Sends a message of one piece, if that can be done at once. */
+static bool try_whole(struct endpoint *endpoint, const struct envelope *envelope,
+                      const struct span *data, struct staged *staged)
+{
+    if (data->bytes <= INLINE_BYTES)
+        return send_try(endpoint, envelope, data);
+    if (data->bytes > SMALL_PIECE_BYTES || endpoint->has_backlog ||
+        channel_is_congested(&endpoint->channel))
+        return false;
+    struct frame *frame = stage(&endpoint->channel, data, 0, data->bytes, staged);
+    if (!frame)
+        return false;
+    write_lead(frame, envelope, data->bytes, data->bytes, false);
+    pool_publish(&endpoint->channel, frame, FRAME_LEAD, &staged->payload);
+    return true;
+}
+
+static void finish(struct send *send)
+{
+    list_remove(&send->link);
+    if (send->claim.address)
+        claim_close(&send->claim);
+    object_release(&send->data.type->object);
+    struct request *owner = send->owner;
+    if (owner->send == send)
+        owner->send = NULL;
+    recycler_give(&sends, send);
+    request_finish_part(owner);
+}
+
+static bool push_offer(struct send *send, struct staged *staged)
+{
+    /* The first piece travels with the offer, to hide the round trip. But the offer never waits for
+     * the pool, or a receiver could not pull from a sender that has left MPI. */
+    struct channel *channel = &send->endpoint->channel;
+    int64_t bytes = channel_is_congested(channel) ? 0 : min64(send->data.bytes, send->piece_bytes);
+    struct frame *frame = bytes ? stage(channel, &send->data, 0, bytes, staged) : NULL;
+    if (!frame) {
+        bytes = 0;
+        frame = channel_reserve(channel);
+        if (!frame)
+            return false;
+    }
+    send->sent = send->claimed = bytes;
+    if (bytes < send->data.bytes && send->data.type->dense)
+        claim_open(&send->claim, span_address(&send->data), bytes);
+    write_lead(frame, &send->envelope, send->data.bytes, bytes, true)->offer =
+        (struct offer){send, send->claim};
+    if (bytes)
+        pool_publish(channel, frame, FRAME_LEAD, &staged->payload);
+    else
+        channel_publish(channel, frame, FRAME_LEAD, NO_PAYLOAD);
+    send->stage = SEND_OFFERED;
+    list_remove(&send->link);
+    list_append(&sends_offered, &send->link);
+    return true;
+}
+
+static bool push_piece(struct send *send, struct staged *staged)
+{
+    struct channel *channel = &send->endpoint->channel;
+    int64_t bytes = min64(send->claimed - send->sent, send->piece_bytes);
+    struct frame *frame = stage(channel, &send->data, send->sent, bytes, staged);
+    if (!frame)
+        return false;
+    enum frame_kind kind = send->stage == SEND_STREAMING ? FRAME_DATA : FRAME_MORE;
+    if (send->stage == SEND_UNSTARTED) {
+        kind = FRAME_LEAD;
+        write_lead(frame, &send->envelope, send->data.bytes, bytes, false);
+        send->stage = SEND_EAGER;
+    } else {
+        *(struct piece_body *)frame->body = (struct piece_body){send->receive, send->sent, bytes};
+    }
+    pool_publish(channel, frame, kind, &staged->payload);
+    send->sent += bytes;
+    return true;
+}
+
+/* Takes the next bytes of an accepted send that the receiver has not pulled. */
+static void claim_next(struct send *send)
+{
+    if (!send->claim.address) {
+        send->claimed = send->data.bytes;
+        return;
+    }
+    do {
+        send->sent = claim_position(&send->claim, segment.rank);
+        send->claimed = min64(send->sent + send->piece_bytes, send->data.bytes);
+    } while (send->sent < send->claimed &&
+             !claim_take(&send->claim, segment.rank, send->sent, send->claimed));
+}
+
+/* Sends one frame of a send in `starting` or `streaming`, which may thereby leave that list. */
+static bool push(struct send *send, struct staged *staged)
+{
+    struct endpoint *endpoint = send->endpoint;
+    if (send->stage == SEND_UNSTARTED) {
+        if (!send->is_rendezvous && send->data.bytes <= INLINE_BYTES) {
+            if (!send_inline(endpoint, &send->envelope, &send->data))
+                return false;
+            finish(send);
+            return true;
+        }
+        send->is_rendezvous |= channel_is_congested(&endpoint->channel);
+        if (send->is_rendezvous)
+            return push_offer(send, staged);
+    } else if (send->stage == SEND_STREAMING && send->sent == send->claimed) {
+        claim_next(send);
+    }
+    if (send->sent < send->claimed && !push_piece(send, staged))
+        return false;
+    if (send->sent == send->data.bytes)
+        finish(send);
+    return true;
+}
+
+static bool push_first(struct link *list)
+{
+    return !list_is_empty(list) && push((struct send *)list->next, &(struct staged){0});
+}
+
+bool send_backlog(struct endpoint *endpoint)
+{
+    /* A FRAME_CANCEL must come before any later send that reuses its address. */
+    bool worked = endpoint_flush_replies(endpoint);
+    if (!list_is_empty(&endpoint->replies))
+        return worked;
+    while (push_first(&endpoint->starting))
+        worked = true;
+    /* One piece at a time, so that two ranks that stream to each other also read in turn. */
+    worked |= push_first(&endpoint->streaming);
+    if (list_is_empty(&endpoint->starting) && list_is_empty(&endpoint->streaming)) {
+        endpoint->has_backlog = false;
+        list_remove(&endpoint->backlogged);
+    }
+    return worked;
+}
+
+static void enqueue(struct request *owner, struct endpoint *endpoint,
+                    const struct envelope *envelope, const struct span *data, bool is_rendezvous)
+{
+    struct send *send = recycler_take(&sends);
+    *send = (struct send){
+        .is_rendezvous = is_rendezvous,
+        .owner = owner,
+        .endpoint = endpoint,
+        .envelope = *envelope,
+        .data = *data,
+        .piece_bytes = data->bytes <= EAGER_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES,
+        .claimed = data->bytes,
+    };
+    object_retain(&data->type->object);
+    owner->pending++;
+    owner->send = send;
+    list_append(&endpoint->starting, &send->link);
+}
+
+/* Gives each endpoint one frame in turn, so that they can share each piece. */
+static void push_in_step(struct endpoint *const *targets, int count)
+{
+    for (bool worked = true; worked;) {
+        struct staged staged = {0};
+        worked = false;
+        for (int i = 0; i < count; i++) {
+            struct link *starting = &targets[i]->starting;
+            if (!targets[i]->has_backlog && !list_is_empty(starting)) {
+                if (push((struct send *)starting->next, &staged))
+                    worked = true;
+                else
+                    endpoint_add_backlog(targets[i]);
+            }
+        }
+    }
+}
+
+void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
+                const struct span *data, enum send_mode mode)
+{
+    if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
+        return;
+    enqueue(owner, endpoint, envelope, data, mode == SEND_SYNCHRONOUS || data->bytes > EAGER_BYTES);
+    if (endpoint->has_backlog)
+        send_backlog(endpoint);
+    else
+        push_in_step(&endpoint, 1);
+}
+
+void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
+                     const struct envelope *envelope, const struct span *data)
+{
+    struct staged staged = {0};
+    bool any_left = false;
+    for (int i = 0; i < count; i++) {
+        if (try_whole(targets[i], envelope, data, &staged))
+            continue;
+        enqueue(owner, targets[i], envelope, data,
+                data->bytes > (count > 1 ? MULTICAST_BYTES : EAGER_BYTES));
+        any_left = true;
+    }
+    if (any_left)
+        push_in_step(targets, count);
+}
+
+void send_handle_accept(const struct reply_body *reply)
+{
+    struct send *send = reply->send;
+    if (send->sent == send->data.bytes) {
+        finish(send);
+        return;
+    }
+    send->receive = reply->receive;
+    send->stage = SEND_STREAMING;
+    list_remove(&send->link);
+    list_append(&send->endpoint->streaming, &send->link);
+    endpoint_add_backlog(send->endpoint);
+}
+
+void send_handle_cancelled(const struct reply_body *reply)
+{
+    reply->send->owner->cancelled = true;
+    finish(reply->send);
+}
+
+void send_cancel(struct send *send)
+{
+    if (send->stage == SEND_UNSTARTED) {
+        send_handle_cancelled(&(struct reply_body){.send = send});
+    } else if (send->stage == SEND_OFFERED && !send->cancel_requested) {
+        send->cancel_requested = true;
+        endpoint_reply(send->endpoint, FRAME_CANCEL, send, NULL);
+    }
+}

@@ -1,0 +1,68 @@
+/* The sending side of the protocol. */
+#ifndef P2P_SEND_H
+#define P2P_SEND_H
+
+#include "p2p/endpoint.h"
+#include "p2p/request.h"
+
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
+
+/* A send that did not go out at once. */
+struct send {
+    struct link link; /* in one of its endpoint's lists, or in `sends_offered` */
+    enum { SEND_UNSTARTED, SEND_EAGER, SEND_OFFERED, SEND_STREAMING } stage;
+    bool is_rendezvous;
+    bool cancel_requested;
+    struct request *owner;
+    struct endpoint *endpoint;
+    struct envelope envelope;
+    struct span data; /* holds a reference to its type */
+    int64_t piece_bytes;
+    /* The bytes from `sent` to `claimed` are ours to send next. */
+    int64_t sent, claimed;
+    struct claim claim;
+    struct receive *receive;
+};
+
+/* The rendezvous that wait for a receive. */
+extern struct link sends_offered;
+
+static inline bool send_inline(struct endpoint *endpoint, const struct envelope *envelope,
+                               const struct span *data)
+{
+    struct frame *frame = channel_reserve(&endpoint->channel);
+    if (UNLIKELY(!frame))
+        return false;
+    struct inline_body *body = (struct inline_body *)frame->body;
+    span_read(data, 0, data->bytes, body->data);
+    body->envelope = *envelope;
+    body->envelope.origin = envelope->origin | data->bytes;
+    channel_publish(&endpoint->channel, frame, FRAME_INLINE, NO_PAYLOAD);
+    return true;
+}
+
+/* Sends a tiny message if that can be done at once. */
+static inline bool send_try(struct endpoint *endpoint, const struct envelope *envelope,
+                            const struct span *data)
+{
+    return data->bytes <= INLINE_BYTES && LIKELY(!endpoint->has_backlog) &&
+           send_inline(endpoint, envelope, data);
+}
+
+/* Sends what it can now. Anything left becomes a part of `owner`. */
+void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
+                const struct span *data, enum send_mode mode);
+
+/* As a standard send_start to each, but data is written to shared memory once for all of them. */
+enum { SEND_MANY_LIMIT = 64 };
+void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
+                     const struct envelope *envelope, const struct span *data);
+
+/* Works on an endpoint's backlog. Returns whether anything went out. */
+bool send_backlog(struct endpoint *endpoint);
+
+void send_cancel(struct send *send);
+void send_handle_accept(const struct reply_body *reply);
+void send_handle_cancelled(const struct reply_body *reply);
+
+#endif

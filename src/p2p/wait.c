@@ -1,0 +1,250 @@
+/* Progress, and waiting: spin, then yield, then sleep.
+ *
+ * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
+#include "p2p/wait.h"
+#include "base/integers.h"
+#include "p2p/receive.h"
+#include "p2p/send.h"
+#include "transport/pool.h"
+#include "transport/reader.h"
+
+enum {
+    POLLS_PER_CLOCK_READING = 128,
+    /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage lasts
+     * until the next one's cost hardly shows. */
+    SPIN_TIME = 20 * MICROSECOND,
+    YIELD_TIME = 3 * MILLISECOND,
+    FIRST_SLEEP = 200 * MICROSECOND,
+    LONGEST_SLEEP = 100 * MILLISECOND,
+    /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
+    PULL_PATIENCE = 30 * MICROSECOND,
+    CROWDED_PULL_PATIENCE = 1 * MILLISECOND,
+    TEST_PASS_LIMIT = 1024 /* so that a test returns under a flood */
+};
+
+/* A stretch of time in which there has been nothing to do. */
+struct lull {
+    int64_t polls;
+    int64_t began, length; /* as of the last look at the clock */
+    int64_t next_sleep;
+};
+
+struct follower {
+    struct link link;
+    wait_condition *is_over;
+    void *argument;
+    pthread_cond_t woken;
+};
+
+bool wait_is_crowded;
+
+static bool some_thread_polls;
+static struct link followers = LIST_INITIALIZER(followers);
+
+void wait_start(void)
+{
+    segment_attach();
+    readers_start();
+    pool_start();
+    endpoints_start();
+    wait_is_crowded = segment.size > segment.cores;
+}
+
+static void handle(const struct frame *frame)
+{
+    switch (frame->kind) {
+    case FRAME_LEAD:
+        receive_handle_lead(frame);
+        break;
+    case FRAME_MORE:
+        receive_handle_more(frame);
+        break;
+    case FRAME_DATA:
+        receive_handle_data(frame);
+        break;
+    case FRAME_ACCEPT:
+        send_handle_accept((const struct reply_body *)frame->body);
+        break;
+    case FRAME_CANCEL:
+        receive_handle_cancel(frame);
+        break;
+    case FRAME_CANCELLED:
+        send_handle_cancelled((const struct reply_body *)frame->body);
+        break;
+    default:
+        readers_add_ring(frame);
+    }
+}
+
+static void wake_satisfied_followers(void)
+{
+    LIST_FOR_EACH(link, &followers) {
+        struct follower *follower = (struct follower *)link;
+        if (follower->is_over(follower->argument))
+            pthread_cond_signal(&follower->woken);
+    }
+}
+
+void wait_notify(void)
+{
+    wake_satisfied_followers();
+    if (some_thread_polls && atomic_load_explicit(&readers.mailbox->asleep, memory_order_relaxed))
+        mailbox_wake(readers.mailbox);
+}
+
+/* Takes one frame from each queue, and no more: once its wait is over the caller will usually post the
+ * receive for the next one, which saves a copy. Returns whether there was any work. */
+static ALWAYS_INLINE bool progress(void)
+{
+    bool worked = false;
+    for (struct reader *reader = readers.each; reader < readers.each + readers.count; reader++) {
+        const struct frame *frame = reader_peek(reader);
+        if (!frame)
+            continue;
+        if (LIKELY(frame->kind == FRAME_INLINE))
+            receive_handle_inline(frame);
+        else
+            handle(frame);
+        reader_consume(reader, frame);
+        worked = true;
+    }
+    LIST_FOR_EACH(link, &endpoints_backlogged)
+        worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
+    if (!list_is_empty(&requests_ready)) {
+        requests_advance();
+        worked = true;
+    }
+    if (!worked && !list_is_empty(&receives_pullable))
+        worked = receives_pull(wait_is_crowded ? CROWDED_PULL_PATIENCE : PULL_PATIENCE);
+    if (UNLIKELY(call_threads_multiple) && worked)
+        wait_notify();
+    return worked;
+}
+
+/* Gives up the core, for so long at most or just for one turn, and lets other threads call MPI. */
+static void stand_aside(int64_t sleep)
+{
+    bool locked = this_call.holds_lock;
+    if (locked)
+        call_unlock();
+    if (sleep)
+        readers_sleep(sleep);
+    else
+        sched_yield();
+    if (locked)
+        call_lock();
+}
+
+static void doze(struct lull *lull)
+{
+    readers_announce_sleep();
+    LIST_FOR_EACH(link, &endpoints_backlogged)
+        channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
+    if (progress()) {
+        lull->polls = 0;
+    } else {
+        stand_aside(lull->next_sleep);
+        lull->next_sleep = min64(4 * lull->next_sleep, LONGEST_SLEEP);
+    }
+    readers_end_sleep();
+}
+
+static NO_INLINE void pass_time(struct lull *lull)
+{
+    /* Most crowded waits end after a turn or two, and need no clock. */
+    if (wait_is_crowded && lull->polls < 4) {
+        stand_aside(0);
+        return;
+    }
+    int64_t now = linux_now();
+    if (!lull->began) {
+        lull->began = now;
+        lull->next_sleep = FIRST_SLEEP;
+    }
+    lull->length = now - lull->began;
+    if (lull->length >= YIELD_TIME)
+        doze(lull);
+    else if (wait_is_crowded || lull->length >= SPIN_TIME)
+        stand_aside(0);
+}
+
+static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
+{
+    struct lull lull = {0};
+    while (!is_over(argument)) {
+        if (UNLIKELY(call_threads_multiple) && call_yield_lock() && is_over(argument))
+            return;
+        if (progress()) {
+            lull.polls = 0;
+            continue;
+        }
+        if (lull.polls++ == 0)
+            lull.began = lull.length = 0;
+        if (wait_is_crowded || lull.length >= SPIN_TIME || lull.polls % POLLS_PER_CLOCK_READING == 0)
+            pass_time(&lull);
+        else
+            cpu_relax();
+    }
+}
+
+/* Sleeps until the wait is over or no other thread polls. */
+static void follow(wait_condition *is_over, void *argument)
+{
+    struct follower self = {.is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
+    wait_notify();
+    list_append(&followers, &self.link);
+    while (some_thread_polls && !is_over(argument))
+        call_await(&self.woken);
+    list_remove(&self.link);
+    pthread_cond_destroy(&self.woken);
+}
+
+void wait_until(wait_condition *is_over, void *argument)
+{
+    if (UNLIKELY(some_thread_polls)) {
+        follow(is_over, argument);
+        if (some_thread_polls)
+            return;
+    }
+    some_thread_polls = call_threads_multiple;
+    poll_until(is_over, argument);
+    some_thread_polls = false;
+    if (UNLIKELY(!list_is_empty(&followers)))
+        pthread_cond_signal(&((struct follower *)followers.next)->woken);
+}
+
+static bool has_no_parts(void *request)
+{
+    return !((const struct request *)request)->pending;
+}
+
+void wait_for_parts(struct request *request)
+{
+    if (UNLIKELY(call_threads_multiple))
+        wait_until(has_no_parts, request);
+    else
+        poll_until(has_no_parts, request);
+}
+
+bool wait_test(wait_condition *is_over, void *argument)
+{
+    if (is_over(argument))
+        return true;
+    for (int pass = 0; pass < TEST_PASS_LIMIT; pass++) {
+        if (!progress()) {
+            /* The program is probably polling, for a rank that needs this core. */
+            if (wait_is_crowded)
+                stand_aside(0);
+            break;
+        }
+        if (is_over(argument))
+            return true;
+    }
+    return false;
+}
+
+void wait_drain(void)
+{
+    for (int pass = 0; pass < TEST_PASS_LIMIT && progress(); pass++)
+        continue;
+}

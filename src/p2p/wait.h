@@ -1,0 +1,33 @@
+/* Progress, and the one loop in which every call waits. */
+#ifndef P2P_WAIT_H
+#define P2P_WAIT_H
+
+#include "p2p/request.h"
+
+/* Whether a wait is over. It may be called from any thread, with the lock held. */
+typedef bool wait_condition(void *argument);
+
+/* Whether ranks outnumber cores. It is the same on all ranks of the machine. */
+extern bool wait_is_crowded;
+
+void wait_start(void);
+
+void wait_until(wait_condition *is_over, void *argument);
+void wait_for_parts(struct request *request);
+
+static inline void wait_for_request(struct request *request)
+{
+    if (request->pending)
+        wait_for_parts(request);
+}
+
+/* Makes progress, without waiting, until the condition holds. Returns whether it does. */
+bool wait_test(wait_condition *is_over, void *argument);
+
+/* Makes what progress it can without waiting. */
+void wait_drain(void);
+
+/* Tells waiting threads of a change that did not come from progress. */
+void wait_notify(void);
+
+#endif

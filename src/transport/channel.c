@@ -1,0 +1,69 @@
+/* The slow paths of sending: the shared inbox, moving to a ring, and a full queue. */
+#include "transport/channel.h"
+
+/* A job that only starts, meets and ends stays on the inboxes. */
+enum { FRAMES_BEFORE_RING = 16 };
+
+void channel_init(struct channel *channel, int rank)
+{
+    struct mailbox *mailbox = &segment.mailboxes[rank];
+    *channel = (struct channel){.queue = &mailbox->inbox, .mailbox = mailbox, .rank = rank};
+}
+
+bool channel_find_room(struct channel *channel)
+{
+    struct queue *queue = channel->queue;
+    if (!channel->on_ring)
+        channel->position = atomic_load_explicit(&queue->reserved, memory_order_relaxed);
+    /* Others may have carried an inbox any distance past our limit, so test for a range. */
+    if (channel->limit - channel->position - 1 < QUEUE_FRAMES)
+        return true;
+    /* Acquire: the reader's loads from a frame come before our stores to it. */
+    channel->limit = atomic_load_explicit(&queue->consumed, memory_order_acquire) + QUEUE_FRAMES;
+    return position_is_before(channel->position, channel->limit);
+}
+
+static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, unsigned ring)
+{
+    last_on_inbox->body[0] = ring;
+    channel_publish(channel, last_on_inbox, FRAME_RING_TAKEN, NO_PAYLOAD);
+    channel->queue = &segment_home(channel->rank)->rings[ring];
+    channel->on_ring = true;
+    channel->position = 0;
+    channel->limit = QUEUE_FRAMES;
+}
+
+struct frame *channel_reserve_slowly(struct channel *channel)
+{
+    /* Relaxed: these counters only share out positions and rings. Laps order the contents. */
+    do {
+        if (!channel_find_room(channel))
+            return NULL;
+    } while (!channel->on_ring &&
+             !atomic_compare_exchange_weak_explicit(&channel->queue->reserved, &channel->position,
+                                                    channel->position + 1, memory_order_relaxed,
+                                                    memory_order_relaxed));
+    struct frame *frame = &channel->queue->frames[channel->position % QUEUE_FRAMES];
+    if (channel->inbox_frames >= FRAMES_BEFORE_RING || ++channel->inbox_frames < FRAMES_BEFORE_RING)
+        return frame;
+    unsigned ring = atomic_fetch_add_explicit(&channel->mailbox->rings_taken, 1, memory_order_relaxed);
+    if (ring >= RINGS_PER_RANK)
+        return frame;
+    move_to_ring(channel, frame, ring);
+    return &channel->queue->frames[0];
+}
+
+void channel_want_credit(struct channel *channel)
+{
+    /* The flag comes second, so that a reader that clears it finds the bit. */
+    channel->mailbox->credit_waiters[segment.rank / 64] |= 1ULL << segment.rank % 64;
+    channel->mailbox->credit_wanted = true;
+}
+
+void mailbox_wake(struct mailbox *mailbox)
+{
+    /* The exchange orders our earlier stores before the sleeper's next look, and lets only one of
+     * several wakers make the system call. */
+    if (atomic_exchange(&mailbox->asleep, 0))
+        linux_futex_wake(&mailbox->asleep);
+}

@@ -1,0 +1,93 @@
+/* Sending frames to one peer, in order.
+ *
+ * A channel starts on the peer's inbox, which all writers share, so first contact needs nothing from
+ * the peer. Once it has proved busy it takes one of the peer's rings, if any is left, and then
+ * writes with no atomic read-modify-write at all. */
+#ifndef TRANSPORT_CHANNEL_H
+#define TRANSPORT_CHANNEL_H
+
+#include "base/list.h"
+#include "transport/segment.h"
+
+enum {
+    FRAME_RING_TAKEN, /* the transport's own: later frames of this sender come on that ring */
+    FRAME_FIRST_FREE_KIND
+};
+
+enum { CHANNEL_HOLDS = 32 };
+
+struct channel {
+    struct queue *queue;
+    struct mailbox *mailbox;
+    unsigned position; /* of the frame being written, or else the next one */
+    unsigned limit;    /* positions before this one are known to be free */
+    bool on_ring;
+    int rank;
+    int inbox_frames;
+
+    /* The chunks of our pool that the peer may still read, oldest first; see pool.h. */
+    unsigned first_hold, hold_count;
+    struct link holding;
+    struct hold {
+        const atomic_uint *consumed;
+        unsigned until;
+        int chunk;
+    } holds[CHANNEL_HOLDS];
+};
+
+void channel_init(struct channel *channel, int rank);
+
+/* Whether a frame could be reserved now. On an inbox another writer may still get there first. */
+bool channel_find_room(struct channel *channel);
+struct frame *channel_reserve_slowly(struct channel *channel);
+
+/* Has the peer wake us when it next makes room. */
+void channel_want_credit(struct channel *channel);
+
+void mailbox_wake(struct mailbox *mailbox);
+
+static inline bool position_is_before(unsigned position, unsigned other)
+{
+    return (int)(position - other) < 0;
+}
+
+/* A frame is ready when it shows the lap of its position. Nobody ever has to clear one. */
+static inline uint8_t frame_lap(unsigned position)
+{
+    return (uint8_t)(position / QUEUE_FRAMES + 1);
+}
+
+static inline bool channel_has_room(struct channel *channel)
+{
+    return LIKELY(channel->on_ring && channel->position != channel->limit) ||
+           channel_find_room(channel);
+}
+
+/* Returns the next frame to fill in and publish, or NULL if the queue is full. */
+static inline struct frame *channel_reserve(struct channel *channel)
+{
+    if (LIKELY(channel->on_ring && channel->position != channel->limit))
+        return &channel->queue->frames[channel->position % QUEUE_FRAMES];
+    return channel_reserve_slowly(channel);
+}
+
+static inline void channel_publish(struct channel *channel, struct frame *frame, uint8_t kind,
+                                   uint32_t payload)
+{
+    frame->kind = kind;
+    frame->sender = segment.rank;
+    frame->payload = payload;
+    /* Release: a reader that sees the lap sees the frame and its payload. */
+    atomic_store_explicit(&frame->lap, frame_lap(channel->position++), memory_order_release);
+    /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
+     * short for that reason. */
+    if (UNLIKELY(atomic_load_explicit(&channel->mailbox->asleep, memory_order_relaxed)))
+        mailbox_wake(channel->mailbox);
+}
+
+static inline bool channel_is_congested(const struct channel *channel)
+{
+    return atomic_load_explicit(&channel->mailbox->congested, memory_order_relaxed);
+}
+
+#endif

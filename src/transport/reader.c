@@ -1,0 +1,42 @@
+/* The set of queues that this rank reads, and sleeping until one of them has work. */
+#include "transport/reader.h"
+
+struct readers readers;
+
+void readers_start(void)
+{
+    readers.mailbox = &segment.mailboxes[segment.rank];
+    readers.each[readers.count++].queue = &readers.mailbox->inbox;
+}
+
+void readers_add_ring(const struct frame *frame)
+{
+    readers.each[readers.count++].queue = &segment_home(segment.rank)->rings[frame->body[0]];
+}
+
+void readers_wake_credit_waiters(void)
+{
+    readers.mailbox->credit_wanted = false;
+    for (int word = 0; word * 64 < segment.size; word++) {
+        uint64_t waiters = atomic_exchange(&readers.mailbox->credit_waiters[word], 0);
+        for (; waiters; waiters &= waiters - 1)
+            mailbox_wake(&segment.mailboxes[word * 64 + __builtin_ctzll(waiters)]);
+    }
+}
+
+void readers_announce_sleep(void)
+{
+    atomic_store(&readers.mailbox->asleep, 1);
+    /* The announcement comes before the last look. */
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+void readers_sleep(int64_t nanoseconds)
+{
+    linux_futex_wait(&readers.mailbox->asleep, 1, nanoseconds);
+}
+
+void readers_end_sleep(void)
+{
+    atomic_store_explicit(&readers.mailbox->asleep, 0, memory_order_relaxed);
+}

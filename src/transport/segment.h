@@ -1,0 +1,83 @@
+/* The memory that the ranks of one machine share. It starts as zeros, and a page costs nothing until
+ * it is touched. */
+#ifndef TRANSPORT_SEGMENT_H
+#define TRANSPORT_SEGMENT_H
+
+#include "base/cpu.h"
+#include "base/linux.h"
+#include <sched.h>
+
+enum {
+    SEGMENT_RANK_LIMIT = 8192,
+    QUEUE_FRAMES = 128,
+    RINGS_PER_RANK = 32,
+    CLAIMS_PER_RANK = 512,
+    FRAME_BODY_BYTES = 120,
+    CHUNK_BYTES = 32 * 1024,
+    POOL_SHARED_CHUNKS = 64 /* a pool has these, and one in reserve for each peer */
+};
+
+/* The unit of every queue. A frame whose body ends within the first cache line costs one hop. */
+struct frame {
+    _Alignas(CACHE_PAIR) atomic_uchar lap; /* stored last; see frame_lap */
+    uint8_t kind;
+    uint16_t sender;
+    uint32_t payload; /* an offset into the sender's pool, or NO_PAYLOAD */
+    _Alignas(8) unsigned char body[FRAME_BODY_BYTES];
+};
+
+enum { NO_PAYLOAD = 1 }; /* real offsets start cache lines */
+
+/* Positions count frames from the start of the job, and wrap around. */
+struct queue {
+    _Alignas(CACHE_PAIR) atomic_uint consumed; /* the reader is done with all before this position */
+    _Alignas(CACHE_PAIR) atomic_uint reserved; /* in an inbox: the next position to give a writer */
+    struct frame frames[QUEUE_FRAMES];
+};
+
+/* What every peer of a rank may touch. Mailboxes lie together, to keep page tables small. */
+struct mailbox {
+    /* Read at every send, and seldom written. */
+    _Alignas(CACHE_PAIR) atomic_uint asleep;
+    atomic_bool congested; /* it holds too many unmatched bytes to take more */
+    atomic_bool credit_wanted;
+    pid_t pid;
+
+    _Alignas(CACHE_PAIR) atomic_uint rings_taken;
+    /* A bit for each rank that sleeps until this one makes room. */
+    _Atomic uint64_t credit_waiters[SEGMENT_RANK_LIMIT / 64];
+    struct queue inbox;
+};
+
+/* The rest of a rank's memory, which only its busy peers touch. */
+struct home {
+    struct queue rings[RINGS_PER_RANK];
+    _Atomic uint64_t claims[CLAIMS_PER_RANK];
+    _Alignas(4096) char pool[];
+};
+
+struct segment_header {
+    atomic_bool failure_reported;
+    int stated_cores, quota_cores; /* as rank 0 sees them */
+    _Atomic uint64_t usable_cpus[CPU_SETSIZE / 64];
+};
+
+extern struct segment {
+    int rank, size;
+    int cores; /* that these ranks share; the same on all of them */
+    int pool_chunks;
+    struct segment_header *header;
+    struct mailbox *mailboxes;
+    char *homes;
+    size_t home_bytes;
+} segment;
+
+/* Collective over the job. */
+void segment_attach(void);
+
+static inline struct home *segment_home(int rank)
+{
+    return (struct home *)(segment.homes + rank * segment.home_bytes);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Versions, the host's name, clocks and memory. */
+#include "api.h"
+#include "base/cpu.h"
+#include "base/error.h"
+#include "base/info.h"
+#include "base/linux.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+int api_get_version(int *version, int *subversion)
+{
+    *version = MPI_VERSION;
+    *subversion = MPI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
+int api_get_library_version(char *version, int *resultlen)
+{
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Tutti %s, for MPI %d.%d",
+                          TUTTI_VERSION, MPI_VERSION, MPI_SUBVERSION);
+    return MPI_SUCCESS;
+}
+
+int api_get_processor_name(char *name, int *resultlen)
+{
+    struct utsname system;
+    uname(&system);
+    *resultlen = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", system.nodename);
+    return MPI_SUCCESS;
+}
+
+double api_wtime(void)
+{
+    return (double)linux_now() / SECOND;
+}
+
+double api_wtick(void)
+{
+    struct timespec resolution;
+    clock_getres(CLOCK_MONOTONIC, &resolution);
+    return (double)resolution.tv_sec + (double)resolution.tv_nsec / SECOND;
+}
+
+int api_alloc_mem(MPI_Aint size, struct info *info, void *baseptr)
+{
+    const char *hint = info ? info_find(info, "mpi_minimum_memory_alignment") : NULL;
+    size_t alignment = hint ? strtoull(hint, NULL, 10) : 0;
+    if (alignment < CACHE_LINE || (alignment & (alignment - 1)))
+        alignment = CACHE_LINE;
+    if (size < 0)
+        return error_new(MPI_ERR_ARG, "size=%td is negative", (ptrdiff_t)size);
+    if (posix_memalign(baseptr, alignment, size))
+        return error_new(MPI_ERR_NO_MEM, "size=%td bytes cannot be allocated", (ptrdiff_t)size);
+    return MPI_SUCCESS;
+}
+
+int api_free_mem(void *base)
+{
+    free(base);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,91 @@
+/* Starting and ending MPI. */
+#include "world/world.h"
+#include "api.h"
+#include "base/error.h"
+#include "base/info.h"
+#include "base/settings.h"
+#include "bootstrap/bootstrap.h"
+#include "coll/coll.h"
+#include "p2p/wait.h"
+#include <stdio.h>
+
+enum world_stage world_stage;
+
+static int thread_level;
+static pthread_t main_thread;
+
+static const char *thread_level_name(int level)
+{
+    return level == MPI_THREAD_SINGLE       ? "MPI_THREAD_SINGLE"
+           : level == MPI_THREAD_FUNNELED   ? "MPI_THREAD_FUNNELED"
+           : level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED"
+           : level == MPI_THREAD_MULTIPLE   ? "MPI_THREAD_MULTIPLE"
+                                            : NULL;
+}
+
+int api_init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    if (world_stage != WORLD_UNBORN)
+        return error_new(MPI_ERR_OTHER, "MPI has already been %s",
+                         world_is_running() ? "initialized" : "finalized, and cannot start again");
+    if (!thread_level_name(required))
+        return error_new(MPI_ERR_ARG, "required=%d is not an MPI_THREAD_ level", required);
+    *provided = thread_level = required;
+    main_thread = pthread_self();
+    call_threads_multiple = required == MPI_THREAD_MULTIPLE;
+    settings_read();
+    bootstrap_start();
+    wait_start();
+    comm_start_world();
+    info_env_fill(argc && argv ? *argc : 0, argv ? *argv : NULL, job.size,
+                  thread_level_name(required));
+    world_stage = WORLD_RUNNING;
+    return MPI_SUCCESS;
+}
+
+int api_init(int *argc, char ***argv)
+{
+    return api_init_thread(argc, argv, MPI_THREAD_SINGLE, &(int){0});
+}
+
+int api_finalize(void)
+{
+    TRY(attributes_clear(&comm_self.attributes, &comm_self.object));
+    TRY(attributes_clear(&comm_world.attributes, &comm_world.object));
+    /* Every rank serves its unfinished sends until all are here, and so have received theirs. */
+    TRY(coll_barrier(COLLECTIVE_Finalize, &comm_world));
+    bootstrap_finish();
+    world_stage = WORLD_FINALIZED;
+    return MPI_SUCCESS;
+}
+
+int api_abort(struct comm *comm, int errorcode)
+{
+    (void)comm; /* the rest of a job could not go on without these ranks */
+    fflush(NULL);
+    bootstrap_abort(errorcode);
+}
+
+int api_initialized(int *flag)
+{
+    *flag = world_stage != WORLD_UNBORN;
+    return MPI_SUCCESS;
+}
+
+int api_finalized(int *flag)
+{
+    *flag = world_stage == WORLD_FINALIZED;
+    return MPI_SUCCESS;
+}
+
+int api_query_thread(int *provided)
+{
+    *provided = thread_level;
+    return MPI_SUCCESS;
+}
+
+int api_is_thread_main(int *flag)
+{
+    *flag = pthread_equal(pthread_self(), main_thread) != 0;
+    return MPI_SUCCESS;
+}
