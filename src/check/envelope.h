@@ -32,6 +32,11 @@ static inline uint32_t collective_word(enum collective_kind kind, uint8_t op_id,
     return kind | op_id << COLLECTIVE_OP_SHIFT | (uint32_t)root << COLLECTIVE_ROOT_SHIFT;
 }
 
+static inline enum collective_kind collective_word_kind(uint32_t word)
+{
+    return word & ((1U << COLLECTIVE_OP_SHIFT) - 1);
+}
+
 /* The call site in the top 48 bits, and then the id of the datatype's element. The lowest byte is
  * left for the protocol. */
 static inline uint64_t envelope_origin(const void *site, const struct datatype *type)

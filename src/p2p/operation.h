@@ -21,10 +21,11 @@ struct request *persistent_new(const struct request_type *type, const struct ope
                                struct comm *comm);
 void persistent_release(struct request *request);
 
-static inline struct envelope operation_envelope(const struct operation *send, const struct comm *comm)
+static inline struct envelope operation_envelope(const struct operation *send, const struct request *owner)
 {
+    const struct comm *comm = owner->comm;
     struct envelope envelope = {.key = {comm->context + send->context, comm->rank, send->tag}};
-    envelope_describe(&envelope, send->data.type, send->data.bytes, this_call.site);
+    envelope_describe(&envelope, send->data.type, send->data.bytes, owner->site);
     return envelope;
 }
 
@@ -45,7 +46,7 @@ static ALWAYS_INLINE void operation_send(struct request *owner, const struct ope
 {
     if (UNLIKELY(send->rank == MPI_PROC_NULL))
         return;
-    struct envelope envelope = operation_envelope(send, owner->comm);
+    struct envelope envelope = operation_envelope(send, owner);
     struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
     if (mode != SEND_STANDARD || !send_try(endpoint, &envelope, data))
         send_start(owner, endpoint, &envelope, data, mode);
@@ -58,7 +59,7 @@ static ALWAYS_INLINE struct receive *operation_prepare_receive(struct request *o
     struct envelope *expected = &receive->entry.envelope;
     expected->signature = data->type->uniform_signature;
     expected->collective = 0;
-    expected->origin = envelope_origin(this_call.site, data->type);
+    expected->origin = envelope_origin(owner->site, data->type);
     expected->bytes = data->bytes;
     return receive;
 }

@@ -33,6 +33,7 @@ struct request {
     int64_t bytes;
     const struct request_type *type; /* or NULL */
     struct comm *comm;               /* or NULL */
+    const void *site; /* of the call that made it */
     /* Its latest send and receive while they are unfinished, for cancelling. */
     struct send *send;
     struct receive *receive;
@@ -58,6 +59,7 @@ static inline void request_init_on_stack(struct request *request, struct comm *c
     request_reset(request);
     request->type = NULL;
     request->comm = comm;
+    request->site = this_call.site;
 }
 
 /* An active request with one reference, and a reference of its own to `comm`. With a type it starts a

@@ -45,7 +45,7 @@ double api_wtick(void)
 
 int api_alloc_mem(MPI_Aint size, struct info *info, void *baseptr)
 {
-    const char *hint = info ? info_find(info, "mpi_minimum_memory_alignment") : NULL;
+    const char *hint = info_get(info, "mpi_minimum_memory_alignment");
     size_t alignment = hint ? strtoull(hint, NULL, 10) : 0;
     if (alignment < CACHE_LINE || (alignment & (alignment - 1)))
         alignment = CACHE_LINE;

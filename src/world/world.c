@@ -8,6 +8,7 @@
 #include "coll/coll.h"
 #include "p2p/wait.h"
 #include <stdio.h>
+#include <stdio_ext.h>
 
 enum world_stage world_stage;
 
@@ -34,6 +35,10 @@ int api_init_thread(int *argc, char ***argv, int required, int *provided)
     main_thread = pthread_self();
     call_threads_multiple = required == MPI_THREAD_MULTIPLE;
     settings_read();
+    /* Under a launcher stdout may be a pipe, where libc would hold lines back, and lose them if the
+     * job is stopped. */
+    if (getenv("PMI_FD") && !__flbf(stdout) && __fbufsize(stdout) != 1)
+        setlinebuf(stdout);
     bootstrap_start();
     wait_start();
     comm_start_world();

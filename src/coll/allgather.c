@@ -1,0 +1,113 @@
+/* Allgather. Each rank writes its block to shared memory once, and all the others read it: one round,
+ * and p messages a rank. For many ranks and small blocks those p * p messages cost more than the data,
+ * so rank 0 gathers the blocks and broadcasts them. */
+#include "api.h"
+#include "coll/bcast.h"
+#include "coll/coll.h"
+#include "coll/plan.h"
+
+/* Blocks go a window at a time, which is as much as receivers can share. */
+static struct span window_of(const struct coll *coll, struct span block)
+{
+    return span_part(block, coll->offset, min64(block.bytes - coll->offset, MULTICAST_BYTES));
+}
+
+static struct span own_block(const struct coll *coll)
+{
+    return coll->in_place ? blocks_at(&coll->receive, coll->rank) : blocks_only(&coll->send);
+}
+
+static void keep_own_block(struct coll *coll)
+{
+    if (!coll->in_place)
+        coll_copy_block(coll, blocks_at(&coll->receive, coll->rank), own_block(coll));
+}
+
+static void exchange_window(struct coll *coll)
+{
+    struct span mine = own_block(coll);
+    int64_t longest = mine.bytes;
+    if (mine.bytes > coll->offset) {
+        struct team all = team_of_all(coll->size, coll->rank);
+        coll_describe(coll, mine);
+        coll_send_to_team(coll, &all, window_of(coll, mine));
+    }
+    for (int rank = 0; rank < coll->size; rank++) {
+        struct span theirs = blocks_at(&coll->receive, rank);
+        if (rank != coll->rank && theirs.bytes > coll->offset) {
+            longest = max64(longest, theirs.bytes);
+            coll_describe(coll, theirs);
+            coll_receive(coll, rank, window_of(coll, theirs));
+        }
+    }
+    if (coll->offset == 0)
+        keep_own_block(coll);
+    coll->offset += MULTICAST_BYTES;
+    if (coll->offset < longest)
+        coll->next = exchange_window;
+}
+
+static void start_direct(struct coll *coll)
+{
+    coll->offset = 0;
+    exchange_window(coll);
+}
+
+static void spread(struct coll *coll)
+{
+    struct span block = blocks_only(&coll->receive);
+    coll_describe(coll, block);
+    bcast_spread(coll, coll->size * block.bytes);
+}
+
+static void start_through_root(struct coll *coll)
+{
+    if (coll->rank != coll->root)
+        coll_send_block(coll, coll->root, own_block(coll));
+    for (int rank = 0; coll->rank == coll->root && rank < coll->size; rank++)
+        if (rank != coll->rank)
+            coll_receive_block(coll, rank, blocks_at(&coll->receive, rank));
+    keep_own_block(coll);
+    coll->next = spread;
+}
+
+static int launch(enum collective_kind kind, struct blocks own, struct blocks all, struct comm *comm,
+                  enum call_form form, struct request **request)
+{
+    struct coll coll;
+    coll_init(&coll, kind, comm, 0);
+    coll.in_place = own.base == MPI_IN_PLACE;
+    coll.send = own;
+    coll.receive = all;
+    coll_step *first = start_direct;
+    if (all.counts.values)
+        TRY(blocks_check(&all, "recvbuf", comm->size));
+    else if (blocks_are_empty(&own) && blocks_are_empty(&all))
+        first = NULL;
+    else if (comm->size > 2 && plan_allgather_through_root(comm->size, blocks_only(&all).bytes))
+        first = start_through_root;
+    return coll_launch(&coll, first, form, request);
+}
+
+int api_allgather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,
+                  int64_t recvcount, struct datatype *recvtype, struct comm *comm,
+                  enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Allgather, blocks_even(sendbuf, sendcount, sendtype),
+                  blocks_even(recvbuf, recvcount, recvtype), comm, form, request);
+}
+
+int api_allgatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,
+                   struct integers recvcounts, struct integers displs, struct datatype *recvtype,
+                   struct comm *comm, enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Allgatherv, blocks_even(sendbuf, sendcount, sendtype),
+                  blocks_uneven(recvbuf, recvcounts, displs, recvtype), comm, form, request);
+}
+
+int coll_allgather_bytes(enum collective_kind kind, const void *mine, void *all, int64_t bytes_each,
+                         struct comm *comm)
+{
+    return launch(kind, blocks_even(mine, bytes_each, datatype_byte),
+                  blocks_even(all, bytes_each, datatype_byte), comm, CALL_BLOCKING, NULL);
+}

@@ -1,0 +1,228 @@
+/* Driving a collective's steps in each form of the call, and the messages that steps share. */
+#include "coll/engine.h"
+#include "base/error.h"
+#include "check/mismatch.h"
+#include "coll/scratch.h"
+#include "p2p/wait.h"
+#include <limits.h>
+
+static void run_step(struct coll *coll)
+{
+    coll_step *step = coll->next;
+    coll->next = NULL;
+    step(coll);
+}
+
+/* Runs steps until one has to wait. The caller holds one part, so that none of them settles it. */
+static void advance(struct request *request)
+{
+    struct coll *coll = (struct coll *)request;
+    while (coll->next && request->pending == 1)
+        run_step(coll);
+    if (request->pending == 1) {
+        scratch_release(&coll->scratch);
+        request->source = MPI_ANY_SOURCE;
+        request->tag = MPI_ANY_TAG;
+        request->bytes = 0;
+    }
+}
+
+static int start(struct request *request)
+{
+    struct coll *coll = (struct coll *)request;
+    coll->next = coll->first;
+    request->pending = 1;
+    advance(request);
+    request->pending--;
+    return MPI_SUCCESS;
+}
+
+static struct integers copy_of_integers(struct integers array, int size)
+{
+    if (array.values)
+        array.values = memory_copy_of(array.values, size * (array.wide ? sizeof(int64_t) : sizeof(int)));
+    return array;
+}
+
+static void for_each_object(struct coll *coll, void (*visit)(struct object *))
+{
+    const struct blocks *buffers[] = {&coll->send, &coll->receive};
+    for (size_t i = 0; i < ARRAY_LENGTH(buffers); i++) {
+        if (buffers[i]->type)
+            visit(&buffers[i]->type->object);
+        for (int rank = 0; buffers[i]->types && rank < coll->size; rank++)
+            if (buffers[i]->types[rank])
+                visit(&buffers[i]->types[rank]->object);
+    }
+    if (coll->reduction.op)
+        visit(&coll->reduction.op->object);
+}
+
+/* The arrays of a call may be temporaries of a binding. */
+static void blocks_own_arrays(struct blocks *blocks, int size)
+{
+    if (!blocks->type && !blocks->types)
+        return;
+    blocks->counts = copy_of_integers(blocks->counts, size);
+    blocks->displacements = copy_of_integers(blocks->displacements, size);
+    if (blocks->types)
+        blocks->types = memory_copy_of(blocks->types, size * sizeof(struct datatype *));
+}
+
+static void blocks_free_arrays(struct blocks *blocks)
+{
+    if ((!blocks->type && !blocks->types) || !blocks->counts.values)
+        return;
+    free((void *)blocks->counts.values);
+    free((void *)blocks->displacements.values);
+    free((void *)blocks->types);
+}
+
+static void release(struct request *request)
+{
+    struct coll *coll = (struct coll *)request;
+    for_each_object(coll, object_release);
+    blocks_free_arrays(&coll->send);
+    blocks_free_arrays(&coll->receive);
+}
+
+static struct request *make_request(struct coll *call, enum call_form form)
+{
+    static const struct request_type types[] = {
+        [CALL_NONBLOCKING] = {.advance = advance, .release = release},
+        [CALL_PERSISTENT] = {.start = start, .advance = advance, .release = release},
+    };
+    struct coll *coll =
+        (struct coll *)request_new_of_type(call->request.comm, &types[form], sizeof *coll);
+    memcpy(&coll->first, &call->first, offsetof(struct coll, tree) - offsetof(struct coll, first));
+    blocks_own_arrays(&coll->send, coll->size);
+    blocks_own_arrays(&coll->receive, coll->size);
+    for_each_object(coll, object_retain);
+    if (form == CALL_PERSISTENT)
+        coll->request.active = false;
+    else
+        start(&coll->request);
+    return &coll->request;
+}
+
+static int run_blocking(struct coll *coll)
+{
+    /* Another thread may free them meanwhile. */
+    if (call_threads_multiple)
+        for_each_object(coll, object_retain);
+    for (coll->next = coll->first; coll->next;) {
+        run_step(coll);
+        wait_for_request(&coll->request);
+    }
+    scratch_release(&coll->scratch);
+    if (call_threads_multiple)
+        for_each_object(coll, object_release);
+    return coll->request.error;
+}
+
+int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request)
+{
+    struct comm *comm = coll->request.comm;
+    int context = form == CALL_PERSISTENT ? CONTEXT_PERSISTENT : CONTEXT_COLLECTIVE;
+    coll->first = first;
+    coll->envelope.key = (struct match_key){comm->context + context, comm->rank,
+                                            (int)(comm->collective_count & INT_MAX)};
+    comm->collective_count += first != NULL;
+    if (form == CALL_BLOCKING)
+        return run_blocking(coll);
+    *request = make_request(coll, form);
+    return MPI_SUCCESS;
+}
+
+int blocks_check(const struct blocks *blocks, const char *name, int size)
+{
+    if (blocks->base && blocks->base != MPI_IN_PLACE && !blocks->types)
+        return MPI_SUCCESS;
+    for (int rank = 0; rank < size; rank++) {
+        if (!integers_at(blocks->counts, rank))
+            continue;
+        if (blocks->types && !blocks->types[rank])
+            return error_new(MPI_ERR_TYPE, "%.4stypes[%d]=MPI_DATATYPE_NULL, and its count is not 0",
+                             name, rank);
+        if (blocks->base == MPI_IN_PLACE)
+            return error_new(MPI_ERR_BUFFER, "%s=MPI_IN_PLACE is not allowed here", name);
+        /* A null pointer is also MPI_BOTTOM, from which types and byte displacements may count. */
+        if (!blocks->base && !blocks->types && blocks->type->size && !blocks->type->true_lb)
+            return error_new(MPI_ERR_BUFFER, "%s=NULL cannot hold any data", name);
+    }
+    return MPI_SUCCESS;
+}
+
+int blocks_check_only(const struct blocks *blocks, const char *name)
+{
+    struct blocks one = *blocks;
+    one.counts = (struct integers){&blocks->count, true};
+    return blocks_check(&one, name, 1);
+}
+
+int coll_refuse_in_place(const char *name, const struct coll *coll)
+{
+    return error_new(MPI_ERR_BUFFER, "%s=MPI_IN_PLACE is for the root, rank %d, and this is rank %d",
+                     name, coll->root, coll->rank);
+}
+
+void coll_send_to_team(struct coll *coll, const struct team *team, struct span data)
+{
+    struct endpoint *targets[SEND_MANY_LIMIT];
+    int count = 0;
+    for (int i = team_next(team, team->me); i != team->me; i = team_next(team, i)) {
+        struct endpoint *endpoint = comm_endpoint(coll->request.comm, team_member(team, i));
+        if (send_try(endpoint, &coll->envelope, &data))
+            continue;
+        targets[count++] = endpoint;
+        if (count == SEND_MANY_LIMIT) {
+            send_start_many(&coll->request, targets, count, &coll->envelope, &data);
+            count = 0;
+        }
+    }
+    if (count)
+        send_start_many(&coll->request, targets, count, &coll->envelope, &data);
+}
+
+void coll_send_down(struct coll *coll, int stride, struct span data)
+{
+    /* The highest team first: it has the furthest to go. */
+    while (stride > 1) {
+        int below = 1;
+        while (tree_stride_above(&coll->tree, below) < stride)
+            below = tree_stride_above(&coll->tree, below);
+        stride = below;
+        struct team team = tree_team(&coll->tree, coll->rank, stride);
+        coll_send_to_team(coll, &team, data);
+    }
+}
+
+void coll_send_block(struct coll *coll, int rank, struct span block)
+{
+    if (block.bytes) {
+        coll_describe(coll, block);
+        coll_send(coll, rank, block);
+    }
+}
+
+void coll_receive_block(struct coll *coll, int rank, struct span block)
+{
+    if (block.bytes) {
+        coll_describe(coll, block);
+        coll_receive(coll, rank, block);
+    }
+}
+
+void coll_copy_block(struct coll *coll, struct span to, struct span from)
+{
+    coll_describe(coll, from);
+    struct envelope sent = coll->envelope;
+    coll_describe(coll, to);
+    if (UNLIKELY(!envelopes_plainly_agree(&sent, &coll->envelope)))
+        request_fail(&coll->request, mismatch_judge(&sent, &coll->envelope, to.type));
+    int64_t bytes = min64(to.bytes, from.bytes);
+    if (!to.type->dense || !from.type->dense)
+        datatype_copy(to.type, to.base, from.type, from.base, bytes);
+    else if (span_address(&to) != span_address(&from))
+        copy_bytes(span_address(&to), span_address(&from), bytes);
+}

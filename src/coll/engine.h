@@ -1,0 +1,160 @@
+/* What every collective algorithm is built on.
+ *
+ * An algorithm is a chain of steps. A step starts some sends and receives and names the next step,
+ * which runs when all of them are done. Blocking, nonblocking and persistent calls drive the same
+ * steps. Messages match on the call's number, and between two ranks arrive in order. */
+#ifndef COLL_ENGINE_H
+#define COLL_ENGINE_H
+
+#include "base/integers.h"
+#include "coll/tree.h"
+#include "p2p/operation.h"
+
+/* A buffer with a block for each rank. */
+struct blocks {
+    char *base;
+    struct datatype *type; /* NULL if the buffer is absent, or has `types` */
+    int64_t count;         /* of each block, unless there are `counts` */
+    struct integers counts, displacements;
+    struct datatype *const *types; /* with these, displacements are in bytes */
+};
+
+/* Combining the operands of a team; see fold.h. */
+struct fold {
+    const char *mine;
+    char *result, *slots; /* no slots if nothing is left to do once the operands are in */
+    int64_t bytes;
+    int count, me;
+};
+
+struct coll;
+typedef void coll_step(struct coll *coll);
+
+struct coll {
+    struct request request;
+    coll_step *first, *next;
+    struct envelope envelope; /* for the next message, in either direction */
+    int rank, size, root;
+    bool in_place;
+    struct blocks send, receive;
+    struct reduction reduction;
+    struct scratch *scratch;
+
+    /* For the algorithms, which set these before they use them. */
+    struct tree tree;
+    int stride;
+    int64_t offset, bytes; /* the part of the data that is in hand */
+    const char *partial;
+    char *result, *spare;
+    struct fold fold;
+};
+
+/* Leaves both buffers absent. A call without a root passes 0. */
+static inline void coll_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root)
+{
+    request_init_on_stack(&coll->request, comm);
+    coll->envelope.collective = collective_word(kind, 0, root);
+    coll->rank = comm->rank;
+    coll->size = comm->size;
+    coll->root = root;
+    coll->in_place = false;
+    coll->send.type = coll->receive.type = NULL;
+    coll->send.types = coll->receive.types = NULL;
+    coll->reduction.op = NULL;
+    coll->scratch = NULL;
+}
+
+static inline int coll_init_reduction(struct coll *coll, struct op *op, struct datatype *type)
+{
+    coll->envelope.collective |= collective_word(COLLECTIVE_NONE, op->id, 0);
+    return reduction_init(&coll->reduction, op, type);
+}
+
+/* Runs the algorithm, or makes a request of it. With no `first` step the call is empty, and takes no
+ * number: working programs skip such calls on some ranks. */
+int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request);
+
+static inline struct blocks blocks_even(const void *base, int64_t count, struct datatype *type)
+{
+    return (struct blocks){.base = (char *)base, .type = type, .count = count};
+}
+
+static inline struct blocks blocks_uneven(const void *base, struct integers counts,
+                                          struct integers displacements, struct datatype *type)
+{
+    return (struct blocks){(char *)base, type, .counts = counts, .displacements = displacements};
+}
+
+/* The buffer of a rank that has just one block. */
+static inline struct span blocks_only(const struct blocks *blocks)
+{
+    return span_of(blocks->base, blocks->count, blocks->type);
+}
+
+/* Not for a buffer with `counts`. */
+static inline bool blocks_are_empty(const struct blocks *blocks)
+{
+    return !blocks->type || !blocks_only(blocks).bytes;
+}
+
+static inline struct span blocks_at(const struct blocks *blocks, int rank)
+{
+    struct datatype *type = blocks->types ? blocks->types[rank] : blocks->type;
+    if (!blocks->counts.values)
+        return span_of(address_plus(blocks->base, rank * blocks->count * type->extent), blocks->count,
+                       type);
+    int64_t count = integers_at(blocks->counts, rank);
+    if (!count)
+        return span_of_bytes(NULL, 0);
+    int64_t unit = blocks->types ? 1 : type->extent;
+    return span_of(address_plus(blocks->base, integers_at(blocks->displacements, rank) * unit), count,
+                   type);
+}
+
+/* The argument checks that the entry points cannot make. `name` is the buffer's. */
+int blocks_check(const struct blocks *blocks, const char *name, int size);
+int blocks_check_only(const struct blocks *blocks, const char *name);
+int coll_refuse_in_place(const char *name, const struct coll *coll);
+
+/* Says what the following messages are parts of, which is what sender and receiver must agree on. */
+static inline void coll_describe(struct coll *coll, struct span whole)
+{
+    coll->envelope.signature = signature_of(whole.type, whole.bytes);
+    coll->envelope.origin = envelope_origin(coll->request.site, whole.type);
+    coll->envelope.bytes = whole.bytes;
+}
+
+static ALWAYS_INLINE void coll_send(struct coll *coll, int rank, struct span data)
+{
+    struct endpoint *endpoint = comm_endpoint(coll->request.comm, rank);
+    if (!send_try(endpoint, &coll->envelope, &data))
+        send_start(&coll->request, endpoint, &coll->envelope, &data, SEND_STANDARD);
+}
+
+/* To all the other members. Pass at most MULTICAST_BYTES to have them share one copy. */
+void coll_send_to_team(struct coll *coll, const struct team *team, struct span data);
+
+/* To the teams that this rank leads in `tree`, which are those below `stride`. */
+void coll_send_down(struct coll *coll, int stride, struct span data);
+
+static ALWAYS_INLINE struct receive *coll_prepare_receive(struct coll *coll, int rank, struct span data)
+{
+    struct receive *receive = receive_new(&coll->request, &data);
+    receive->entry.envelope = coll->envelope;
+    receive->entry.envelope.key.source = rank;
+    return receive;
+}
+
+static ALWAYS_INLINE void coll_receive(struct coll *coll, int rank, struct span data)
+{
+    receive_start(coll_prepare_receive(coll, rank, data));
+}
+
+/* A whole block as one message, or as none if it is empty. */
+void coll_send_block(struct coll *coll, int rank, struct span block);
+void coll_receive_block(struct coll *coll, int rank, struct span block);
+
+/* A block that a rank sends to itself, checked as any other. */
+void coll_copy_block(struct coll *coll, struct span to, struct span from);
+
+#endif

@@ -1,0 +1,62 @@
+/* Receiving operands and combining them. */
+#include "coll/fold.h"
+#include "coll/scratch.h"
+
+/* Pieces of a message are multiples of a cache line, and must not cut an element. */
+static bool can_combine_on_arrival(const struct reduction *reduction)
+{
+    return reduction->kernel && !(reduction->unit & (reduction->unit - 1));
+}
+
+void fold_start(struct coll *coll, const struct team *team, const char *mine, char *result,
+                int64_t bytes, bool result_is_being_sent)
+{
+    coll->fold.slots = NULL;
+    if (team->count == 2 && !result_is_being_sent && bytes && can_combine_on_arrival(&coll->reduction)) {
+        struct receive *receive =
+            coll_prepare_receive(coll, team_member(team, !team->me), span_of_bytes(result, bytes));
+        receive->kernel = coll->reduction.kernel;
+        receive->operand = mine;
+        receive->operand_is_left = team->me == 0;
+        receive_start(receive);
+        return;
+    }
+    char *slots = bytes ? scratch_take(&coll->scratch, team->count * bytes) : NULL;
+    coll->fold = (struct fold){mine, result, slots, bytes, team->count, team->me};
+    for (int i = 0; i < team->count; i++)
+        if (i != team->me)
+            coll_receive(coll, team_member(team, i), span_of_bytes(address_plus(slots, i * bytes), bytes));
+}
+
+void fold_slots(struct coll *coll)
+{
+    const struct fold *fold = &coll->fold;
+    if (fold->count == 1 && fold->result != fold->mine)
+        memcpy(fold->result, fold->mine, fold->bytes);
+    int untouched = fold->me; /* the index whose operand is still `mine` and not a slot */
+    for (int distance = 1; distance < fold->count; distance *= 2) {
+        for (int left = 0, right = distance; right < fold->count;
+             left += 2 * distance, right += 2 * distance) {
+            char *left_slot = fold->slots + left * fold->bytes;
+            char *right_slot = fold->slots + right * fold->bytes;
+            reduction_apply(&coll->reduction, left == untouched ? fold->mine : left_slot,
+                            right == untouched ? fold->mine : right_slot,
+                            2 * distance >= fold->count ? fold->result : left_slot, fold->bytes);
+            if (left == untouched)
+                untouched = -1;
+        }
+    }
+}
+
+char *fold_place_for(struct coll *coll, struct span part)
+{
+    return part.type->dense ? span_address(&part) : scratch_take(&coll->scratch, part.bytes);
+}
+
+const char *fold_pack(struct coll *coll, struct span part)
+{
+    char *packed = fold_place_for(coll, part);
+    if (!part.type->dense)
+        span_read(&part, 0, part.bytes, packed);
+    return packed;
+}

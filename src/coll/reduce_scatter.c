@@ -1,0 +1,113 @@
+/* Reduce-scatter. Each rank sends every other its block, and combines the p copies of its own: one
+ * round, p messages and n bytes a rank. Long blocks go a window at a time. */
+#include "api.h"
+#include "coll/fold.h"
+#include "coll/scratch.h"
+
+static coll_step exchange_window;
+
+/* The send buffer's blocks lie end to end. */
+static int64_t block_bytes(const struct coll *coll, int rank)
+{
+    const struct blocks *send = &coll->send;
+    return (send->counts.values ? integers_at(send->counts, rank) : send->count) * send->type->size;
+}
+
+static struct span window_of(const struct coll *coll, struct span block)
+{
+    return span_part(block, coll->offset, max64(min64(block.bytes - coll->offset, coll->bytes), 0));
+}
+
+/* In place, a window of the result may overwrite input that later windows need. So there the result
+ * collects in `spare`. */
+static struct span result_block(const struct coll *coll)
+{
+    struct span block = blocks_only(&coll->receive);
+    return coll->in_place ? span_of_bytes(coll->spare, block.bytes) : block;
+}
+
+static void finish_window(struct coll *coll)
+{
+    struct span window = window_of(coll, result_block(coll));
+    if (window.bytes) {
+        fold_finish(coll);
+        fold_unpack(window, coll->result);
+    }
+    scratch_release(&coll->scratch);
+    coll->offset += coll->bytes;
+    for (int rank = 0; rank < coll->size; rank++)
+        if (coll->offset < block_bytes(coll, rank))
+            coll->next = exchange_window;
+    if (!coll->next && coll->in_place) {
+        fold_unpack(blocks_only(&coll->receive), coll->spare);
+        free(coll->spare);
+    }
+}
+
+static void exchange_window(struct coll *coll)
+{
+    struct span block = {coll->send.base, coll->send.type, 0, 0}, mine = block;
+    for (int rank = 0; rank < coll->size; rank++) {
+        block = span_part(block, block.bytes, block_bytes(coll, rank));
+        if (rank == coll->rank) {
+            mine = block;
+        } else if (block.bytes > coll->offset) {
+            coll_describe(coll, block);
+            coll_send(coll, rank, window_of(coll, block));
+        }
+    }
+    struct span window = window_of(coll, mine);
+    if (window.bytes) {
+        struct team all = team_of_all(coll->size, coll->rank);
+        coll_describe(coll, mine);
+        coll->result = fold_place_for(coll, window_of(coll, result_block(coll)));
+        fold_start(coll, &all, fold_pack(coll, window), coll->result, window.bytes, false);
+    }
+    coll->next = finish_window;
+}
+
+static void start(struct coll *coll)
+{
+    coll->offset = 0;
+    coll->bytes = fold_whole_units(coll, FOLD_BYTES);
+    if (coll->in_place)
+        coll->spare = memory_allocate(blocks_only(&coll->receive).bytes);
+    exchange_window(coll);
+}
+
+static int launch(enum collective_kind kind, struct blocks send, struct blocks receive, struct op *op,
+                  struct comm *comm, enum call_form form, struct request **request)
+{
+    struct coll coll;
+    coll_init(&coll, kind, comm, 0);
+    TRY(coll_init_reduction(&coll, op, send.type));
+    coll.in_place = send.base == MPI_IN_PLACE;
+    coll.send = send;
+    coll.receive = receive;
+    if (coll.in_place)
+        coll.send.base = receive.base;
+    if (send.counts.values) {
+        TRY(blocks_check(&coll.send, coll.in_place ? "recvbuf" : "sendbuf", comm->size));
+        TRY(blocks_check_only(&receive, "recvbuf"));
+    }
+    bool is_empty = !send.type->size || (!send.counts.values && !send.count);
+    return coll_launch(&coll, is_empty ? NULL : start, form, request);
+}
+
+int api_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t recvcount,
+                             struct datatype *datatype, struct op *op, struct comm *comm,
+                             enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Reduce_scatter_block, blocks_even(sendbuf, recvcount, datatype),
+                  blocks_even(recvbuf, recvcount, datatype), op, comm, form, request);
+}
+
+int api_reduce_scatter(const void *sendbuf, void *recvbuf, struct integers recvcounts,
+                       struct datatype *datatype, struct op *op, struct comm *comm,
+                       enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Reduce_scatter,
+                  blocks_uneven(sendbuf, recvcounts, (struct integers){0}, datatype),
+                  blocks_even(recvbuf, integers_at(recvcounts, comm->rank), datatype), op, comm, form,
+                  request);
+}
