@@ -6,7 +6,8 @@
 
 enum {
     CACHE_LINE = 64,
-    CACHE_PAIR = 128 /* processors fetch lines in pairs, so unrelated shared data sits this far apart */
+    CACHE_PAIR =
+        128 /* processors fetch lines in pairs, so unrelated shared data sits this far apart */
 };
 
 static inline void cpu_relax(void)
@@ -27,8 +28,8 @@ static inline void cpu_prefetch_for_write(const void *address)
 #endif
 }
 
-/* Copies past the cache where the processor can. `to` starts a cache line. The copy is ordered before
- * any later release store, as an ordinary one is. */
+/* Copies past the cache where the processor can. `to` starts a cache line. The copy is ordered
+ * before any later release store, as an ordinary one is. */
 void cpu_copy_streaming(void *to, const void *from, size_t bytes);
 
 #endif

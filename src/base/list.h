@@ -15,7 +15,7 @@ struct link {
     }
 
 /* The body may remove the current link, but no other. */
-#define LIST_FOR_EACH(item, head)                                                 \
+#define LIST_FOR_EACH(item, head)                                                         \
     for (struct link *item = (head)->next, *item##_next = (item)->next; (item) != (head); \
          (item) = item##_next, item##_next = (item)->next)
 

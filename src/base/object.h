@@ -1,7 +1,7 @@
 /* Reference-counted objects, and the 32-bit handles by which a program names them.
  *
- * A handle is 4 bits of kind, 4 of generation and 24 of index into its kind's table. A slot holds the
- * handle that is valid for it, so one comparison rejects null, foreign and most stale handles.
+ * A handle is 4 bits of kind, 4 of generation and 24 of index into its kind's table. A slot holds
+ * the handle that is valid for it, so one comparison rejects null, foreign and most stale handles.
  * Predefined objects sit in the slots that the low bits of their ABI values select. */
 #ifndef BASE_OBJECT_H
 #define BASE_OBJECT_H
@@ -10,7 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* MPICH's predefined handles start with 4, 5, 6 or 8, so only keyvals, which are ints, use those. */
+/* MPICH's predefined handles start with 4, 5, 6 or 8, so only keyvals, which are ints, use those.
+ */
 enum handle_kind {
     HANDLE_COMM = 1,
     HANDLE_GROUP = 2,

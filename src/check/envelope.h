@@ -1,5 +1,5 @@
-/* What every message says about itself: for matching it, for checking it against its receiver, and for
- * naming its sender in a report. No field holds a constant of the ABI. */
+/* What every message says about itself: for matching it, for checking it against its receiver, and
+ * for naming its sender in a report. No field holds a constant of the ABI. */
 #ifndef CHECK_ENVELOPE_H
 #define CHECK_ENVELOPE_H
 

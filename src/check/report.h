@@ -2,7 +2,8 @@
 #ifndef CHECK_REPORT_H
 #define CHECK_REPORT_H
 
-/* Reports an error of the current call, unless another rank has reported first, and ends the job. */
+/* Reports an error of the current call, unless another rank has reported first, and ends the job.
+ */
 _Noreturn void report_fatal_error(int code);
 
 #endif

@@ -1,6 +1,6 @@
-/* Allgather. Each rank writes its block to shared memory once, and all the others read it: one round,
- * and p messages a rank. For many ranks and small blocks those p * p messages cost more than the data,
- * so rank 0 gathers the blocks and broadcasts them. */
+/* Allgather. Each rank writes its block to shared memory once, and all the others read it: one
+ * round, and p messages a rank. For many ranks and small blocks those p * p messages cost more than
+ * the data, so rank 0 gathers the blocks and broadcasts them. */
 #include "api.h"
 #include "coll/bcast.h"
 #include "coll/coll.h"
@@ -71,8 +71,8 @@ static void start_through_root(struct coll *coll)
     coll->next = spread;
 }
 
-static int launch(enum collective_kind kind, struct blocks own, struct blocks all, struct comm *comm,
-                  enum call_form form, struct request **request)
+static int launch(enum collective_kind kind, struct blocks own, struct blocks all,
+                  struct comm *comm, enum call_form form, struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);

@@ -1,6 +1,7 @@
-/* All-to-all, in p pairings: in pairing k, the ranks whose sum is k modulo p swap blocks. Each block
- * crosses once, and no rank is everyone's target at the same time. A round starts many pairings. Ranks
- * need not agree on how many, since the earliest unfinished one has always begun on both sides. */
+/* All-to-all, in p pairings: in pairing k, the ranks whose sum is k modulo p swap blocks. Each
+ * block crosses once, and no rank is everyone's target at the same time. A round starts many
+ * pairings. Ranks need not agree on how many, since the earliest unfinished one has always begun on
+ * both sides. */
 #include "api.h"
 #include "coll/engine.h"
 #include "coll/scratch.h"
@@ -47,7 +48,8 @@ static void swap_blocks(struct coll *coll)
         if (partner != coll->rank)
             coll_receive_block(coll, partner, blocks_at(&coll->receive, partner));
         else if (!coll->in_place)
-            coll_copy_block(coll, blocks_at(&coll->receive, partner), blocks_at(&coll->send, partner));
+            coll_copy_block(coll, blocks_at(&coll->receive, partner),
+                            blocks_at(&coll->send, partner));
     }
     coll->stride = end;
     if (end < coll->size)

@@ -1,6 +1,6 @@
-/* Broadcast down a tree (tree.h). A leader writes the data to shared memory once for its whole team,
- * so wide trees are cheap: log p rounds to a high base, and n bytes written by each leader. Long data
- * goes a segment at a time, and a rank receives one while it passes the one before on. */
+/* Broadcast down a tree (tree.h). A leader writes the data to shared memory once for its whole
+ * team, so wide trees are cheap: log p rounds to a high base, and n bytes written by each leader.
+ * Long data goes a segment at a time, and a rank receives one while it passes the one before on. */
 #include "coll/bcast.h"
 #include "api.h"
 #include "coll/coll.h"
@@ -23,7 +23,8 @@ static void relay(struct coll *coll)
         coll_send_down(coll, coll->stride, segment_at(coll, to_send, segment_bytes));
     if (!is_root && coll->offset < coll->bytes) {
         struct team team = tree_team(&coll->tree, coll->rank, coll->stride);
-        coll_receive(coll, team_member(&team, team.leader), segment_at(coll, coll->offset, segment_bytes));
+        coll_receive(coll, team_member(&team, team.leader),
+                     segment_at(coll, coll->offset, segment_bytes));
     }
     coll->offset += segment_bytes;
     if ((coll->stride > 1 ? to_send + segment_bytes : coll->offset) < coll->bytes)
@@ -58,7 +59,8 @@ static int launch(enum collective_kind kind, struct blocks buffer, int root, str
 int api_bcast(void *buffer, int64_t count, struct datatype *datatype, int root, struct comm *comm,
               enum call_form form, struct request **request)
 {
-    return launch(COLLECTIVE_Bcast, blocks_even(buffer, count, datatype), root, comm, form, request);
+    return launch(COLLECTIVE_Bcast, blocks_even(buffer, count, datatype), root, comm, form,
+                  request);
 }
 
 int coll_bcast_bytes(enum collective_kind kind, void *data, int64_t bytes, int root,

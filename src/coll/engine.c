@@ -40,7 +40,8 @@ static int start(struct request *request)
 static struct integers copy_of_integers(struct integers array, int size)
 {
     if (array.values)
-        array.values = memory_copy_of(array.values, size * (array.wide ? sizeof(int64_t) : sizeof(int)));
+        array.values =
+            memory_copy_of(array.values, size * (array.wide ? sizeof(int64_t) : sizeof(int)));
     return array;
 }
 
@@ -142,8 +143,8 @@ int blocks_check(const struct blocks *blocks, const char *name, int size)
         if (!integers_at(blocks->counts, rank))
             continue;
         if (blocks->types && !blocks->types[rank])
-            return error_new(MPI_ERR_TYPE, "%.4stypes[%d]=MPI_DATATYPE_NULL, and its count is not 0",
-                             name, rank);
+            return error_new(MPI_ERR_TYPE,
+                             "%.4stypes[%d]=MPI_DATATYPE_NULL, and its count is not 0", name, rank);
         if (blocks->base == MPI_IN_PLACE)
             return error_new(MPI_ERR_BUFFER, "%s=MPI_IN_PLACE is not allowed here", name);
         /* A null pointer is also MPI_BOTTOM, from which types and byte displacements may count. */
@@ -162,8 +163,9 @@ int blocks_check_only(const struct blocks *blocks, const char *name)
 
 int coll_refuse_in_place(const char *name, const struct coll *coll)
 {
-    return error_new(MPI_ERR_BUFFER, "%s=MPI_IN_PLACE is for the root, rank %d, and this is rank %d",
-                     name, coll->root, coll->rank);
+    return error_new(MPI_ERR_BUFFER,
+                     "%s=MPI_IN_PLACE is for the root, rank %d, and this is rank %d", name,
+                     coll->root, coll->rank);
 }
 
 void coll_send_to_team(struct coll *coll, const struct team *team, struct span data)

@@ -50,7 +50,8 @@ struct coll {
 };
 
 /* Leaves both buffers absent. A call without a root passes 0. */
-static inline void coll_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root)
+static inline void coll_init(struct coll *coll, enum collective_kind kind, struct comm *comm,
+                             int root)
 {
     request_init_on_stack(&coll->request, comm);
     coll->envelope.collective = collective_word(kind, 0, root);
@@ -70,8 +71,8 @@ static inline int coll_init_reduction(struct coll *coll, struct op *op, struct d
     return reduction_init(&coll->reduction, op, type);
 }
 
-/* Runs the algorithm, or makes a request of it. With no `first` step the call is empty, and takes no
- * number: working programs skip such calls on some ranks. */
+/* Runs the algorithm, or makes a request of it. With no `first` step the call is empty, and takes
+ * no number: working programs skip such calls on some ranks. */
 int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request);
 
 static inline struct blocks blocks_even(const void *base, int64_t count, struct datatype *type)
@@ -101,14 +102,14 @@ static inline struct span blocks_at(const struct blocks *blocks, int rank)
 {
     struct datatype *type = blocks->types ? blocks->types[rank] : blocks->type;
     if (!blocks->counts.values)
-        return span_of(address_plus(blocks->base, rank * blocks->count * type->extent), blocks->count,
-                       type);
+        return span_of(address_plus(blocks->base, rank * blocks->count * type->extent),
+                       blocks->count, type);
     int64_t count = integers_at(blocks->counts, rank);
     if (!count)
         return span_of_bytes(NULL, 0);
     int64_t unit = blocks->types ? 1 : type->extent;
-    return span_of(address_plus(blocks->base, integers_at(blocks->displacements, rank) * unit), count,
-                   type);
+    return span_of(address_plus(blocks->base, integers_at(blocks->displacements, rank) * unit),
+                   count, type);
 }
 
 /* The argument checks that the entry points cannot make. `name` is the buffer's. */
@@ -116,7 +117,8 @@ int blocks_check(const struct blocks *blocks, const char *name, int size);
 int blocks_check_only(const struct blocks *blocks, const char *name);
 int coll_refuse_in_place(const char *name, const struct coll *coll);
 
-/* Says what the following messages are parts of, which is what sender and receiver must agree on. */
+/* Says what the following messages are parts of, which is what sender and receiver must agree on.
+ */
 static inline void coll_describe(struct coll *coll, struct span whole)
 {
     coll->envelope.signature = signature_of(whole.type, whole.bytes);
@@ -137,7 +139,8 @@ void coll_send_to_team(struct coll *coll, const struct team *team, struct span d
 /* To the teams that this rank leads in `tree`, which are those below `stride`. */
 void coll_send_down(struct coll *coll, int stride, struct span data);
 
-static ALWAYS_INLINE struct receive *coll_prepare_receive(struct coll *coll, int rank, struct span data)
+static ALWAYS_INLINE struct receive *coll_prepare_receive(struct coll *coll, int rank,
+                                                          struct span data)
 {
     struct receive *receive = receive_new(&coll->request, &data);
     receive->entry.envelope = coll->envelope;

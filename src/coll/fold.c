@@ -12,7 +12,8 @@ void fold_start(struct coll *coll, const struct team *team, const char *mine, ch
                 int64_t bytes, bool result_is_being_sent)
 {
     coll->fold.slots = NULL;
-    if (team->count == 2 && !result_is_being_sent && bytes && can_combine_on_arrival(&coll->reduction)) {
+    if (team->count == 2 && !result_is_being_sent && bytes &&
+        can_combine_on_arrival(&coll->reduction)) {
         struct receive *receive =
             coll_prepare_receive(coll, team_member(team, !team->me), span_of_bytes(result, bytes));
         receive->kernel = coll->reduction.kernel;
@@ -25,7 +26,8 @@ void fold_start(struct coll *coll, const struct team *team, const char *mine, ch
     coll->fold = (struct fold){mine, result, slots, bytes, team->count, team->me};
     for (int i = 0; i < team->count; i++)
         if (i != team->me)
-            coll_receive(coll, team_member(team, i), span_of_bytes(address_plus(slots, i * bytes), bytes));
+            coll_receive(coll, team_member(team, i),
+                         span_of_bytes(address_plus(slots, i * bytes), bytes));
 }
 
 void fold_slots(struct coll *coll)

@@ -27,7 +27,8 @@ static inline int64_t fold_whole_units(const struct coll *coll, int64_t bytes)
     return max64(bytes - bytes % coll->reduction.unit, coll->reduction.unit);
 }
 
-/* The packed form of a part of a buffer: the buffer itself if it is dense, or else scratch memory. */
+/* The packed form of a part of a buffer: the buffer itself if it is dense, or else scratch memory.
+ */
 const char *fold_pack(struct coll *coll, struct span part);
 char *fold_place_for(struct coll *coll, struct span part);
 

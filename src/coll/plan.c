@@ -1,5 +1,6 @@
 /* The cost model. An algorithm takes its rounds, plus the longer of its critical path and its total
- * work spread over the cores. When ranks are crowded, a round is a turn for every rank on a core. */
+ * work spread over the cores. When ranks are crowded, a round is a turn for every rank on a core.
+ */
 #include "coll/plan.h"
 #include "base/integers.h"
 #include "p2p/wait.h"
@@ -107,9 +108,11 @@ const struct tree *plan_tree(enum plan_goal goal, int size, int64_t bytes)
 
 bool plan_allgather_through_root(int size, int64_t bytes_each)
 {
-    double message = MESSAGE + (double)bytes_each * COPY_BYTE, each = (size - 1) * (message + MESSAGE);
+    double message = MESSAGE + (double)bytes_each * COPY_BYTE,
+           each = (size - 1) * (message + MESSAGE);
     double directly = duration((struct cost){1, each, size * each}, size);
-    double gather = duration((struct cost){1, (size - 1) * message, 2 * (size - 1) * message}, size);
+    double gather =
+        duration((struct cost){1, (size - 1) * message, 2 * (size - 1) * message}, size);
     return gather < directly &&
            gather + plan_for(PLAN_BROADCAST, size, size * bytes_each)->time < directly;
 }

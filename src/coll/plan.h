@@ -10,7 +10,8 @@ enum plan_goal { PLAN_BROADCAST, PLAN_REDUCE, PLAN_ALLREDUCE };
 /* The cheapest tree, rooted at rank 0. */
 const struct tree *plan_tree(enum plan_goal goal, int size, int64_t bytes);
 
-/* Whether an allgather of so many bytes from each rank is cheaper through one rank than directly. */
+/* Whether an allgather of so many bytes from each rank is cheaper through one rank than directly.
+ */
 bool plan_allgather_through_root(int size, int64_t bytes_each);
 
 #endif

@@ -142,7 +142,8 @@ static void start_segment(struct coll *coll)
         coll->bytes = min64(coll->bytes, shares * fold_whole_units(coll, FOLD_BYTES));
     }
     coll->partial = fold_pack(coll, segment_of(coll, &coll->send));
-    coll->result = coll->receive.type ? fold_place_for(coll, segment_of(coll, &coll->receive)) : NULL;
+    coll->result =
+        coll->receive.type ? fold_place_for(coll, segment_of(coll, &coll->receive)) : NULL;
     coll->stride = 1;
     climb(coll);
 }
@@ -150,8 +151,8 @@ static void start_segment(struct coll *coll)
 static void start(struct coll *coll)
 {
     coll_describe(coll, blocks_only(&coll->send));
-    coll->tree =
-        *plan_tree(is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->size, coll->envelope.bytes);
+    coll->tree = *plan_tree(is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->size,
+                            coll->envelope.bytes);
     coll->tree.root = coll->root;
     coll->offset = 0;
     start_segment(coll);

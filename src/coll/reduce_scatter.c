@@ -75,8 +75,8 @@ static void start(struct coll *coll)
     exchange_window(coll);
 }
 
-static int launch(enum collective_kind kind, struct blocks send, struct blocks receive, struct op *op,
-                  struct comm *comm, enum call_form form, struct request **request)
+static int launch(enum collective_kind kind, struct blocks send, struct blocks receive,
+                  struct op *op, struct comm *comm, enum call_form form, struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
@@ -108,6 +108,6 @@ int api_reduce_scatter(const void *sendbuf, void *recvbuf, struct integers recvc
 {
     return launch(COLLECTIVE_Reduce_scatter,
                   blocks_uneven(sendbuf, recvcounts, (struct integers){0}, datatype),
-                  blocks_even(recvbuf, integers_at(recvcounts, comm->rank), datatype), op, comm, form,
-                  request);
+                  blocks_even(recvbuf, integers_at(recvcounts, comm->rank), datatype), op, comm,
+                  form, request);
 }

@@ -1,6 +1,6 @@
-/* Inclusive and exclusive scans, by doubling: in the round with distance d, a rank sends what it has
- * combined so far to rank + d, and puts what rank - d sends in front of it. That takes log p rounds of
- * n bytes. Long data goes a segment at a time. */
+/* Inclusive and exclusive scans, by doubling: in the round with distance d, a rank sends what it
+ * has combined so far to rank + d, and puts what rank - d sends in front of it. That takes log p
+ * rounds of n bytes. Long data goes a segment at a time. */
 #include "api.h"
 #include "coll/fold.h"
 #include "coll/scratch.h"

@@ -1,8 +1,9 @@
 /* The trees over which data is combined and spread.
  *
- * At each level the ranks form aligned runs of `stride`, a power of two, and one rank leads each run:
- * the root if it is there, or else the first. The leaders of up to `radix` runs are a team, whose own
- * leader goes on to the next level. At stride `top`, all leaders that are left form one team.
+ * At each level the ranks form aligned runs of `stride`, a power of two, and one rank leads each
+ * run: the root if it is there, or else the first. The leaders of up to `radix` runs are a team,
+ * whose own leader goes on to the next level. At stride `top`, all leaders that are left form one
+ * team.
  *
  * Since runs are aligned powers of two, every such tree combines ranks in the same order. */
 #ifndef COLL_TREE_H
@@ -69,7 +70,8 @@ static inline int team_member(const struct team *team, int index)
     return (unsigned)(team->root - first) < (unsigned)team->stride ? team->root : first;
 }
 
-/* Each member starts with the one after it, so that they do not all write to the same one at once. */
+/* Each member starts with the one after it, so that they do not all write to the same one at once.
+ */
 static inline int team_next(const struct team *team, int index)
 {
     return index + 1 == team->count ? 0 : index + 1;

@@ -23,7 +23,7 @@ int argument_bad_rank(int error_class, const char *name, int rank, const struct 
 int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handle)
 {
 #define KIND(NAME, error_class, noun) \
-    [HANDLE_##NAME] = {error_class, noun, "MPI_" #NAME "_NULL", HANDLE_BITS(MPI_##NAME##_NULL)}
+    [HANDLE_##NAME] = { error_class, noun, "MPI_" #NAME "_NULL", HANDLE_BITS(MPI_##NAME##_NULL) }
     const struct {
         int error_class;
         const char *noun, *null_name;
@@ -43,14 +43,15 @@ int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handl
         return error_new(kinds[kind].error_class, "%s=%s, where %s is needed", name,
                          kinds[kind].null_name, kinds[kind].noun);
     return error_new(kinds[kind].error_class,
-                     "%s=%#" PRIxPTR " is not %s: it has been freed, or was never set", name, handle,
-                     kinds[kind].noun);
+                     "%s=%#" PRIxPTR " is not %s: it has been freed, or was never set", name,
+                     handle, kinds[kind].noun);
 }
 
 int argument_uncommitted(const char *name, const struct datatype *type)
 {
-    return error_new(MPI_ERR_TYPE, "%s=%s is not committed; pass the datatype to MPI_Type_commit first",
-                     name, datatype_name(type));
+    return error_new(MPI_ERR_TYPE,
+                     "%s=%s is not committed; pass the datatype to MPI_Type_commit first", name,
+                     datatype_name(type));
 }
 
 int argument_bad_buffer(const char *name, const void *buffer, int64_t count,
@@ -61,8 +62,8 @@ int argument_bad_buffer(const char *name, const void *buffer, int64_t count,
     if (!buffer)
         return error_new(MPI_ERR_BUFFER, "%s=NULL cannot hold %" PRId64 " of %s", name, count,
                          datatype_name(type));
-    return error_new(MPI_ERR_COUNT, "count=%" PRId64 " of %s makes %s larger than 2^63 bytes", count,
-                     datatype_name(type), name);
+    return error_new(MPI_ERR_COUNT, "count=%" PRId64 " of %s makes %s larger than 2^63 bytes",
+                     count, datatype_name(type), name);
 }
 
 const char *argument_element(const char *name, int64_t index)

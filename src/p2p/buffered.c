@@ -1,7 +1,7 @@
 /* Buffered sends.
  *
- * The attached memory serves only as a budget: a message that cannot go out at once is copied to the
- * heap. So space never fragments, and a program may free its buffer early without harm. */
+ * The attached memory serves only as a budget: a message that cannot go out at once is copied to
+ * the heap. So space never fragments, and a program may free its buffer early without harm. */
 #include "p2p/buffered.h"
 #include "api.h"
 #include "base/error.h"
@@ -33,7 +33,8 @@ static void release_message(struct request *request)
     struct send_buffer *buffer = message->buffer;
     buffer->used -= message->bytes;
     list_remove(&message->link);
-    LIST_FOR_EACH(link, &buffer->contents) {
+    LIST_FOR_EACH(link, &buffer->contents)
+    {
         struct buffered *first = CONTAINER_OF(link, struct buffered, link);
         if (!first->is_flush)
             break;
@@ -109,12 +110,13 @@ int api_bsend(const void *buf, int64_t count, struct datatype *datatype, int des
 int buffered_attach(struct send_buffer **place, void *memory, int64_t size)
 {
     if (*place)
-        return error_new(MPI_ERR_BUFFER, "buffer=%p cannot be attached until %p is detached", memory,
-                         (*place)->memory);
+        return error_new(MPI_ERR_BUFFER, "buffer=%p cannot be attached until %p is detached",
+                         memory, (*place)->memory);
     if (!memory && size)
         return error_new(MPI_ERR_BUFFER, "buffer=NULL cannot hold size=%" PRId64, size);
     struct send_buffer *buffer = memory_allocate(sizeof *buffer);
-    *buffer = (struct send_buffer){.memory = memory, .size = memory == MPI_BUFFER_AUTOMATIC ? 0 : size};
+    *buffer =
+        (struct send_buffer){.memory = memory, .size = memory == MPI_BUFFER_AUTOMATIC ? 0 : size};
     list_init(&buffer->contents);
     *place = buffer;
     return MPI_SUCCESS;

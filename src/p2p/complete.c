@@ -121,8 +121,8 @@ int complete_any(enum completion how, int count, MPI_Request *handles, int *inde
     return retire(how, request_of(handles[*index]), &handles[*index], status);
 }
 
-/* The statuses of a call that completes several requests. Their MPI_ERROR fields are written only if
- * one of them fails. */
+/* The statuses of a call that completes several requests. Their MPI_ERROR fields are written only
+ * if one of them fails. */
 struct results {
     MPI_Status *statuses;
     int count;
@@ -192,7 +192,8 @@ int complete_some(enum completion how, int count, MPI_Request *handles, int *don
 
 int complete_peek(struct request *request, int *flag, MPI_Status *status)
 {
-    MPI_Request handle = request ? HANDLE_AS(MPI_Request, request->object.handle) : MPI_REQUEST_NULL;
+    MPI_Request handle =
+        request ? HANDLE_AS(MPI_Request, request->object.handle) : MPI_REQUEST_NULL;
     return complete_one(COMPLETE_PEEK, &handle, flag, status);
 }
 
@@ -218,7 +219,8 @@ int api_request_get_status_all(int count, const MPI_Request array_of_requests[],
 int api_request_get_status_any(int count, const MPI_Request array_of_requests[], int *index,
                                int *flag, MPI_Status *status)
 {
-    return complete_any(COMPLETE_PEEK, count, (MPI_Request *)array_of_requests, index, flag, status);
+    return complete_any(COMPLETE_PEEK, count, (MPI_Request *)array_of_requests, index, flag,
+                        status);
 }
 
 int api_request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,

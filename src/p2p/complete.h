@@ -24,7 +24,8 @@ int complete_peek(struct request *request, int *flag, MPI_Status *status);
 /* Passes a new request to the program if there is a `request`; else waits for it and drops it. */
 int complete_or_hand_over(struct request *owner, MPI_Status *status, struct request **request);
 
-static inline void status_fill(MPI_Status *status, int source, int tag, int64_t bytes, bool cancelled)
+static inline void status_fill(MPI_Status *status, int source, int tag, int64_t bytes,
+                               bool cancelled)
 {
     if (!status)
         return;

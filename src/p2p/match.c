@@ -1,9 +1,9 @@
 /* Searching the matching queues, and their hash indexes.
  *
- * A bucket lists its entries oldest first, whatever their keys. There are at least as many buckets as
- * entries, so a search expects to pass at most one entry of another key. Messages have an index for
- * each pattern that receives have used. Receives have one, on their keys as they stand, in which a
- * message looks for each of the four keys that would match it. */
+ * A bucket lists its entries oldest first, whatever their keys. There are at least as many buckets
+ * as entries, so a search expects to pass at most one entry of another key. Messages have an index
+ * for each pattern that receives have used. Receives have one, on their keys as they stand, in
+ * which a message looks for each of the four keys that would match it. */
 #include "p2p/match.h"
 #include "base/memory.h"
 
@@ -42,7 +42,8 @@ static struct link *bucket_of(const struct match_index *index, struct match_key 
 static void index_add(struct match_queue *queue, int pattern, struct match_entry *entry)
 {
     struct index_entry *added = recycler_take(&index_entries);
-    *added = (struct index_entry){.entry = entry, .sibling = entry->indexed, .age = queue->next_age++};
+    *added =
+        (struct index_entry){.entry = entry, .sibling = entry->indexed, .age = queue->next_age++};
     entry->indexed = added;
     struct match_key key = with_wildcards(entry->envelope.key, pattern);
     list_append(bucket_of(&queue->indexes[pattern], key), &added->link);
@@ -56,7 +57,7 @@ static void index_build(struct match_queue *queue, int pattern)
     for (uint64_t i = 0; i <= index->mask; i++)
         list_init(&index->buckets[i]);
     LIST_FOR_EACH(link, &queue->entries)
-        index_add(queue, pattern, (struct match_entry *)link);
+    index_add(queue, pattern, (struct match_entry *)link);
     queue->indexed_patterns |= 1 << pattern;
 }
 
@@ -73,7 +74,7 @@ static void remove_from_indexes(struct match_entry *entry)
 static void drop_indexes(struct match_queue *queue)
 {
     LIST_FOR_EACH(link, &queue->entries)
-        remove_from_indexes((struct match_entry *)link);
+    remove_from_indexes((struct match_entry *)link);
     for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++)
         if (queue->indexed_patterns >> pattern & 1)
             free(queue->indexes[pattern].buckets);
@@ -105,7 +106,8 @@ static struct index_entry *index_find(struct match_queue *queue, int pattern, st
     if (!(queue->indexed_patterns >> pattern & 1))
         index_build(queue, pattern);
     struct link *bucket = bucket_of(&queue->indexes[pattern], key);
-    LIST_FOR_EACH(link, bucket) {
+    LIST_FOR_EACH(link, bucket)
+    {
         struct index_entry *candidate = (struct index_entry *)link;
         struct match_key its = with_wildcards(candidate->entry->envelope.key, pattern);
         if (its.context == key.context && its.source == key.source && its.tag == key.tag)
@@ -140,7 +142,8 @@ struct match_entry *match_search_receives(const struct match_key *message)
         return found;
     struct index_entry *oldest = NULL;
     for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++) {
-        struct index_entry *next = index_find(&match_receives, 0, with_wildcards(*message, pattern));
+        struct index_entry *next =
+            index_find(&match_receives, 0, with_wildcards(*message, pattern));
         if (next && (!oldest || next->age < oldest->age))
             oldest = next;
     }

@@ -1,8 +1,8 @@
 /* The two matching queues: receives that wait for a message, and messages that wait for a receive.
  *
- * A queue is a list, oldest first, and most searches end within its first few entries. One that does
- * not builds a hash index for its pattern of wildcards, which lasts until the queue is empty. So a
- * search is O(1) at any depth, and short queues pay nothing for that. */
+ * A queue is a list, oldest first, and most searches end within its first few entries. One that
+ * does not builds a hash index for its pattern of wildcards, which lasts until the queue is empty.
+ * So a search is O(1) at any depth, and short queues pay nothing for that. */
 #ifndef P2P_MATCH_H
 #define P2P_MATCH_H
 

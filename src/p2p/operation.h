@@ -21,7 +21,8 @@ struct request *persistent_new(const struct request_type *type, const struct ope
                                struct comm *comm);
 void persistent_release(struct request *request);
 
-static inline struct envelope operation_envelope(const struct operation *send, const struct request *owner)
+static inline struct envelope operation_envelope(const struct operation *send,
+                                                 const struct request *owner)
 {
     const struct comm *comm = owner->comm;
     struct envelope envelope = {.key = {comm->context + send->context, comm->rank, send->tag}};
@@ -64,7 +65,8 @@ static ALWAYS_INLINE struct receive *operation_prepare_receive(struct request *o
     return receive;
 }
 
-static ALWAYS_INLINE void operation_receive(struct request *owner, const struct operation *operation)
+static ALWAYS_INLINE void operation_receive(struct request *owner,
+                                            const struct operation *operation)
 {
     if (UNLIKELY(operation->rank == MPI_PROC_NULL)) {
         owner->source = MPI_PROC_NULL;

@@ -141,9 +141,9 @@ struct replacement {
     char copy[];
 };
 
-int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, int dest, int send_tag,
-                          int source, int receive_tag, struct comm *comm, MPI_Status *status,
-                          struct request **request)
+int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, int dest,
+                          int send_tag, int source, int receive_tag, struct comm *comm,
+                          MPI_Status *status, struct request **request)
 {
     static const struct request_type replacement_type = {0};
     struct span data = span_of(buffer, count, type);
@@ -153,6 +153,7 @@ int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, in
     span_read(&data, 0, data.bytes, copy.base);
     operation_send(owner, &(struct operation){data, dest, send_tag, CONTEXT_POINT_TO_POINT}, &copy,
                    SEND_STANDARD);
-    operation_receive(owner, &(struct operation){data, source, receive_tag, CONTEXT_POINT_TO_POINT});
+    operation_receive(owner,
+                      &(struct operation){data, source, receive_tag, CONTEXT_POINT_TO_POINT});
     return complete_or_hand_over(owner, status, request);
 }

@@ -2,7 +2,10 @@
 #ifndef P2P_P2P_H
 #define P2P_P2P_H
 
-#include "p2p/send.h"
+#include "datatype/datatype.h"
+#include "p2p/request.h"
+
+struct message;
 
 int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest, int tag,
              struct comm *comm, enum call_form form, struct request **request, enum send_mode mode);
@@ -14,15 +17,16 @@ int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *s
                  int send_tag, void *receive_buffer, int64_t receive_count,
                  struct datatype *receive_type, int source, int receive_tag, struct comm *comm,
                  MPI_Status *status, struct request **request);
-int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, int dest, int send_tag,
-                          int source, int receive_tag, struct comm *comm, MPI_Status *status,
-                          struct request **request);
+int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, int dest,
+                          int send_tag, int source, int receive_tag, struct comm *comm,
+                          MPI_Status *status, struct request **request);
 
 /* Blocks unless there is a `found`. With a `message`, takes it out of the queue. */
 int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
               MPI_Status *status);
 
-/* Blocking messages of bytes for the library's own use. `context` is one of the CONTEXT_ offsets. */
+/* Blocking messages of bytes for the library's own use. `context` is one of the CONTEXT_ offsets.
+ */
 int p2p_send_bytes(const void *data, int64_t bytes, int dest, int tag, struct comm *comm,
                    int context);
 int p2p_receive_bytes(void *data, int64_t bytes, int source, int tag, struct comm *comm,

@@ -1,7 +1,8 @@
 /* The frames that carry a message.
  *
- * A tiny message is one FRAME_INLINE. Any other starts with a FRAME_LEAD, which has its first piece,
- * and FRAME_MOREs follow with the rest of its eager part. No other message starts in between.
+ * A tiny message is one FRAME_INLINE. Any other starts with a FRAME_LEAD, which has its first
+ * piece, and FRAME_MOREs follow with the rest of its eager part. No other message starts in
+ * between.
  *
  * A message that is large or synchronous, or whose receiver is congested, is a rendezvous. Once a
  * receive has matched it, FRAME_ACCEPT goes back, and FRAME_DATAs bring what is left. */

@@ -51,7 +51,8 @@ static char *eager_part_of(struct early_message *message)
 static void message_free(struct early_message *message)
 {
     if (message->is_inline) {
-        recycler_give(&inline_messages[inline_length(&message->entry.envelope) > TINY_BYTES], message);
+        recycler_give(&inline_messages[inline_length(&message->entry.envelope) > TINY_BYTES],
+                      message);
     } else {
         count_unmatched(-extent_of(message)->eager_bytes);
         free(message);
@@ -157,7 +158,8 @@ static ALWAYS_INLINE struct receive *take_receive_for(const struct envelope *env
     return (struct receive *)entry;
 }
 
-static void keep(struct early_message *message, const struct frame *frame, const struct envelope *envelope)
+static void keep(struct early_message *message, const struct frame *frame,
+                 const struct envelope *envelope)
 {
     message->entry.envelope = *envelope;
     message->peer = frame->sender;
@@ -191,7 +193,8 @@ void receive_handle_lead(const struct frame *frame)
         take_beginning(receive, frame->sender, &lead->envelope, &extent, frame_payload(frame));
         return;
     }
-    struct early_message *message = memory_allocate(sizeof *message + sizeof extent + extent.eager_bytes);
+    struct early_message *message =
+        memory_allocate(sizeof *message + sizeof extent + extent.eager_bytes);
     *extent_of(message) = extent;
     memcpy(eager_part_of(message), frame_payload(frame), extent.arrived);
     count_unmatched(extent.eager_bytes);
@@ -230,7 +233,8 @@ void receive_handle_data(const struct frame *frame)
 void receive_handle_cancel(const struct frame *frame)
 {
     struct send *send = ((const struct reply_body *)frame->body)->send;
-    LIST_FOR_EACH(link, &match_messages.entries) {
+    LIST_FOR_EACH(link, &match_messages.entries)
+    {
         struct early_message *message = (struct early_message *)link;
         if (message->peer == frame->sender && !message->is_inline &&
             extent_of(message)->offer.send == send) {
@@ -281,7 +285,8 @@ static bool pull(struct receive *receive)
 bool receives_pull(int64_t patience)
 {
     int64_t now = linux_now();
-    LIST_FOR_EACH(link, &receives_pullable) {
+    LIST_FOR_EACH(link, &receives_pullable)
+    {
         struct receive *receive = (struct receive *)link;
         if (receive->arrived != receive->arrived_when_seen) {
             receive->arrived_when_seen = receive->arrived;

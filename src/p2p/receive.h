@@ -8,12 +8,13 @@
 #include "p2p/request.h"
 
 struct receive {
-    /* Its envelope is what it expects; see envelopes_plainly_agree. Once it has accepted a rendezvous
-     * that it could pull, the link is in `receives_pullable`. */
+    /* Its envelope is what it expects; see envelopes_plainly_agree. Once it has accepted a
+     * rendezvous that it could pull, the link is in `receives_pullable`. */
     struct match_entry entry;
     struct request *owner;
     struct span data; /* holds a reference to its type */
-    /* With a kernel, what arrives is combined with `operand` on its way into `data`, which is dense. */
+    /* With a kernel, what arrives is combined with `operand` on its way into `data`, which is
+     * dense. */
     op_kernel *kernel;
     const char *operand;
     bool operand_is_left;
@@ -36,7 +37,8 @@ struct early_message {
 
 extern struct recycler receive_recycler;
 
-/* Makes a receive that is a part of `owner`. The caller fills in its envelope and then starts it. */
+/* Makes a receive that is a part of `owner`. The caller fills in its envelope and then starts it.
+ */
 static inline struct receive *receive_new(struct request *owner, const struct span *data)
 {
     struct receive *receive = recycler_take(&receive_recycler);

@@ -57,8 +57,8 @@ static void let_go(struct request *request)
 
 void request_settle(struct request *request)
 {
-    /* Advancing sends messages and calls the program's operations, so it must not happen in the middle
-     * of handling a frame. */
+    /* Advancing sends messages and calls the program's operations, so it must not happen in the
+     * middle of handling a frame. */
     if (request->type && request->type->advance) {
         request->pending = 1;
         list_append(&requests_ready, &request->ready);

@@ -9,6 +9,8 @@
 #include "base/memory.h"
 #include "object/comm.h"
 
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
+
 struct request;
 
 /* What a kind of request does beyond counting its parts. Any member may be NULL. */
@@ -33,7 +35,7 @@ struct request {
     int64_t bytes;
     const struct request_type *type; /* or NULL */
     struct comm *comm;               /* or NULL */
-    const void *site; /* of the call that made it */
+    const void *site;                /* of the call that made it */
     /* Its latest send and receive while they are unfinished, for cancelling. */
     struct send *send;
     struct receive *receive;
@@ -62,10 +64,11 @@ static inline void request_init_on_stack(struct request *request, struct comm *c
     request->site = this_call.site;
 }
 
-/* An active request with one reference, and a reference of its own to `comm`. With a type it starts a
- * structure of `size` bytes, whose other members are not initialised. */
+/* An active request with one reference, and a reference of its own to `comm`. With a type it starts
+ * a structure of `size` bytes, whose other members are not initialised. */
 struct request *request_new(struct comm *comm);
-struct request *request_new_of_type(struct comm *comm, const struct request_type *type, size_t size);
+struct request *request_new_of_type(struct comm *comm, const struct request_type *type,
+                                    size_t size);
 
 /* Lets the work of a request go on after the caller has dropped its reference. */
 void request_keep_alive(struct request *request);

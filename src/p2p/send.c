@@ -3,11 +3,12 @@
 #include "base/integers.h"
 #include "transport/pool.h"
 
-/* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that sooner,
- * and larger ones take fewer frames. */
+/* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that
+ * sooner, and larger ones take fewer frames. */
 enum { SMALL_PIECE_BYTES = 8 * 1024 };
 
-/* The latest piece that was written to the pool, which the next receiver of a multicast can share. */
+/* The latest piece that was written to the pool, which the next receiver of a multicast can share.
+ */
 struct staged {
     struct payload payload;
     int64_t offset, bytes;
@@ -17,7 +18,8 @@ struct link sends_offered = LIST_INITIALIZER(sends_offered);
 
 static struct recycler sends = {.size = sizeof(struct send)};
 
-/* Writes a piece to the pool, and returns the frame that is to announce it; NULL if there is no room. */
+/* Writes a piece to the pool, and returns the frame that is to announce it; NULL if there is no
+ * room. */
 static struct frame *stage(struct channel *channel, const struct span *data, int64_t offset,
                            int64_t bytes, struct staged *staged)
 {

@@ -5,8 +5,6 @@
 #include "p2p/endpoint.h"
 #include "p2p/request.h"
 
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
-
 /* A send that did not go out at once. */
 struct send {
     struct link link; /* in one of its endpoint's lists, or in `sends_offered` */

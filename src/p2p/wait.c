@@ -10,8 +10,8 @@
 
 enum {
     POLLS_PER_CLOCK_READING = 128,
-    /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage lasts
-     * until the next one's cost hardly shows. */
+    /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage
+     * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
     YIELD_TIME = 3 * MILLISECOND,
     FIRST_SLEEP = 200 * MICROSECOND,
@@ -78,7 +78,8 @@ static void handle(const struct frame *frame)
 
 static void wake_satisfied_followers(void)
 {
-    LIST_FOR_EACH(link, &followers) {
+    LIST_FOR_EACH(link, &followers)
+    {
         struct follower *follower = (struct follower *)link;
         if (follower->is_over(follower->argument))
             pthread_cond_signal(&follower->woken);
@@ -92,8 +93,8 @@ void wait_notify(void)
         mailbox_wake(readers.mailbox);
 }
 
-/* Takes one frame from each queue, and no more: once its wait is over the caller will usually post the
- * receive for the next one, which saves a copy. Returns whether there was any work. */
+/* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
+ * the receive for the next one, which saves a copy. Returns whether there was any work. */
 static ALWAYS_INLINE bool progress(void)
 {
     bool worked = false;
@@ -109,7 +110,7 @@ static ALWAYS_INLINE bool progress(void)
         worked = true;
     }
     LIST_FOR_EACH(link, &endpoints_backlogged)
-        worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
+    worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
     if (!list_is_empty(&requests_ready)) {
         requests_advance();
         worked = true;
@@ -139,7 +140,7 @@ static void doze(struct lull *lull)
 {
     readers_announce_sleep();
     LIST_FOR_EACH(link, &endpoints_backlogged)
-        channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
+    channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
     if (progress()) {
         lull->polls = 0;
     } else {
@@ -180,7 +181,8 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
         }
         if (lull.polls++ == 0)
             lull.began = lull.length = 0;
-        if (wait_is_crowded || lull.length >= SPIN_TIME || lull.polls % POLLS_PER_CLOCK_READING == 0)
+        if (wait_is_crowded || lull.length >= SPIN_TIME ||
+            lull.polls % POLLS_PER_CLOCK_READING == 0)
             pass_time(&lull);
         else
             cpu_relax();
@@ -190,7 +192,8 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
 /* Sleeps until the wait is over or no other thread polls. */
 static void follow(wait_condition *is_over, void *argument)
 {
-    struct follower self = {.is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
+    struct follower self = {
+        .is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
     wait_notify();
     list_append(&followers, &self.link);
     while (some_thread_polls && !is_over(argument))

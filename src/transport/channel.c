@@ -46,7 +46,8 @@ struct frame *channel_reserve_slowly(struct channel *channel)
     struct frame *frame = &channel->queue->frames[channel->position % QUEUE_FRAMES];
     if (channel->inbox_frames >= FRAMES_BEFORE_RING || ++channel->inbox_frames < FRAMES_BEFORE_RING)
         return frame;
-    unsigned ring = atomic_fetch_add_explicit(&channel->mailbox->rings_taken, 1, memory_order_relaxed);
+    unsigned ring =
+        atomic_fetch_add_explicit(&channel->mailbox->rings_taken, 1, memory_order_relaxed);
     if (ring >= RINGS_PER_RANK)
         return frame;
     move_to_ring(channel, frame, ring);

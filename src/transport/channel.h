@@ -1,7 +1,7 @@
 /* Sending frames to one peer, in order.
  *
- * A channel starts on the peer's inbox, which all writers share, so first contact needs nothing from
- * the peer. Once it has proved busy it takes one of the peer's rings, if any is left, and then
+ * A channel starts on the peer's inbox, which all writers share, so first contact needs nothing
+ * from the peer. Once it has proved busy it takes one of the peer's rings, if any is left, and then
  * writes with no atomic read-modify-write at all. */
 #ifndef TRANSPORT_CHANNEL_H
 #define TRANSPORT_CHANNEL_H

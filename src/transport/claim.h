@@ -1,9 +1,9 @@
-/* Sharing out a large message between its sender, which pushes pieces, and its receiver, which pulls
- * them from the sender's memory while the sender is busy elsewhere.
+/* Sharing out a large message between its sender, which pushes pieces, and its receiver, which
+ * pulls them from the sender's memory while the sender is busy elsewhere.
  *
  * Each takes the next piece by advancing one shared counter. The receiver reads first and claims
- * afterwards, so a sender that finds everything claimed is done. A counter never goes back, so a late
- * claim cannot hit a later message. */
+ * afterwards, so a sender that finds everything claimed is done. A counter never goes back, so a
+ * late claim cannot hit a later message. */
 #ifndef TRANSPORT_CLAIM_H
 #define TRANSPORT_CLAIM_H
 

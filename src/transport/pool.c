@@ -31,7 +31,8 @@ static void drop_hold(int chunk)
 
 static void reclaim(void)
 {
-    LIST_FOR_EACH(link, &pool.holders) {
+    LIST_FOR_EACH(link, &pool.holders)
+    {
         struct channel *channel = CONTAINER_OF(link, struct channel, holding);
         for (; channel->hold_count; channel->hold_count--, channel->first_hold++) {
             const struct hold *hold = &channel->holds[channel->first_hold % CHANNEL_HOLDS];
@@ -54,7 +55,8 @@ static struct hold *hold_on_current(struct channel *channel)
     return channel->hold_count && newest->chunk == pool.current ? newest : NULL;
 }
 
-/* A channel that holds nothing always may, so peers that are not reading cannot starve the others. */
+/* A channel that holds nothing always may, so peers that are not reading cannot starve the others.
+ */
 static bool may_add_hold(const struct channel *channel)
 {
     return !channel->hold_count || (channel->hold_count < CHANNEL_HOLDS &&

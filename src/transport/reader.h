@@ -4,7 +4,8 @@
 
 #include "transport/channel.h"
 
-/* Credit for frames goes back in batches, so that a writer that watches it seldom slows the reader. */
+/* Credit for frames goes back in batches, so that a writer that watches it seldom slows the reader.
+ */
 enum { CREDIT_BATCH = QUEUE_FRAMES / 4 };
 
 struct reader {
@@ -25,7 +26,8 @@ void readers_add_ring(const struct frame *frame);
 
 void readers_wake_credit_waiters(void);
 
-/* A sleep is announced first, then the caller looks for work once more, and then it sleeps or not. */
+/* A sleep is announced first, then the caller looks for work once more, and then it sleeps or not.
+ */
 void readers_announce_sleep(void);
 void readers_sleep(int64_t nanoseconds);
 void readers_end_sleep(void);

@@ -1,5 +1,6 @@
-/* Creating the shared memory and handing it round. It is a memfd, which has no name and no size limit
- * but memory, and vanishes with its last user. Rank 0 passes it over an abstract Unix socket. */
+/* Creating the shared memory and handing it round. It is a memfd, which has no name and no size
+ * limit but memory, and vanishes with its last user. Rank 0 passes it over an abstract Unix socket.
+ */
 #include "transport/segment.h"
 #include "base/error.h"
 #include "base/integers.h"

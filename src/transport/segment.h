@@ -1,5 +1,5 @@
-/* The memory that the ranks of one machine share. It starts as zeros, and a page costs nothing until
- * it is touched. */
+/* The memory that the ranks of one machine share. It starts as zeros, and a page costs nothing
+ * until it is touched. */
 #ifndef TRANSPORT_SEGMENT_H
 #define TRANSPORT_SEGMENT_H
 
@@ -30,7 +30,8 @@ enum { NO_PAYLOAD = 1 }; /* real offsets start cache lines */
 
 /* Positions count frames from the start of the job, and wrap around. */
 struct queue {
-    _Alignas(CACHE_PAIR) atomic_uint consumed; /* the reader is done with all before this position */
+    _Alignas(CACHE_PAIR)
+        atomic_uint consumed; /* the reader is done with all before this position */
     _Alignas(CACHE_PAIR) atomic_uint reserved; /* in an inbox: the next position to give a writer */
     struct frame frames[QUEUE_FRAMES];
 };
