@@ -16,4 +16,7 @@ int coll_allgather_bytes(enum collective_kind kind, const void *mine, void *all,
 int coll_bcast_bytes(enum collective_kind kind, void *data, int64_t bytes, int root,
                      struct comm *comm, struct request **request);
 
+/* Keeps the one object that such a request's data lies in alive, for as long as the request. */
+void coll_hold(struct request *request, struct object *object);
+
 #endif

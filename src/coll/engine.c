@@ -2,6 +2,7 @@
 #include "coll/engine.h"
 #include "base/error.h"
 #include "check/mismatch.h"
+#include "coll/coll.h"
 #include "coll/scratch.h"
 #include "p2p/wait.h"
 #include <limits.h>
@@ -85,6 +86,14 @@ static void release(struct request *request)
     for_each_object(coll, object_release);
     blocks_free_arrays(&coll->send);
     blocks_free_arrays(&coll->receive);
+    if (coll->held)
+        object_release(coll->held);
+}
+
+void coll_hold(struct request *request, struct object *object)
+{
+    object_retain(object);
+    ((struct coll *)request)->held = object;
 }
 
 static struct request *make_request(struct coll *call, enum call_form form)
@@ -96,6 +105,7 @@ static struct request *make_request(struct coll *call, enum call_form form)
     struct coll *coll =
         (struct coll *)request_new_of_type(call->request.comm, &types[form], sizeof *coll);
     memcpy(&coll->first, &call->first, offsetof(struct coll, tree) - offsetof(struct coll, first));
+    coll->held = NULL;
     blocks_own_arrays(&coll->send, coll->size);
     blocks_own_arrays(&coll->receive, coll->size);
     for_each_object(coll, object_retain);

@@ -32,6 +32,7 @@ typedef void coll_step(struct coll *coll);
 
 struct coll {
     struct request request;
+    struct object *held; /* only in a request with a handle: see coll_hold */
     coll_step *first, *next;
     struct envelope envelope; /* for the next message, in either direction */
     int rank, size, root;

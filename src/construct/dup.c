@@ -59,13 +59,15 @@ int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **n
     return abandon_on_error(copy, code ? code : inherit(copy, comm, info));
 }
 
-/* The broadcast comes last, because it cannot be called back. */
+/* The broadcast comes last, because it cannot be taken back. */
 int api_comm_idup_with_info(struct comm *comm, struct info *info, struct comm **newcomm,
                             struct request **request)
 {
     struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
     int code = inherit(copy, comm, info);
-    return abandon_on_error(copy, code ? code : share_context(copy, comm, request));
+    TRY(abandon_on_error(copy, code ? code : share_context(copy, comm, request)));
+    coll_hold(*request, &copy->object);
+    return MPI_SUCCESS;
 }
 
 /* The object itself lasts until the requests that use it are done. */

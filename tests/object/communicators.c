@@ -132,6 +132,28 @@ static void test_idup_does_not_wait(void)
     }
 }
 
+/* The standard forbids this. The late context id must still not land in another communicator. */
+static void test_free_before_idup_completes(void)
+{
+    struct members alone = {1, {test_rank()}};
+    MPI_Comm early, other;
+    MPI_Request request;
+    if (test_rank() == 0)
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    CHECK_OK(MPI_Comm_idup(MPI_COMM_WORLD, &early, &request));
+    CHECK_OK(MPI_Comm_free(&early));
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_SELF, &other));
+    int sent = 7, received = 0;
+    MPI_Send(&sent, 1, MPI_INT, 0, 0, other);
+    if (test_rank() == 1)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    MPI_Recv(&received, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+    CHECK_EQ(received, sent);
+    check_comm(other, &alone);
+    CHECK_OK(MPI_Comm_free(&other));
+}
+
 /* Rank 1 sends only after rank 0 has freed the communicator of its receive. */
 static void test_free_with_a_pending_receive(void)
 {
@@ -212,6 +234,7 @@ int main(void)
     test_outsiders();
     test_create_group_beside_a_receive();
     test_idup_does_not_wait();
+    test_free_before_idup_completes();
     test_free_with_a_pending_receive();
     test_bad_constructors();
     test_bad_ranks_of_groups();
