@@ -36,6 +36,24 @@ static void check_pieces(struct test_random *random, const struct model *model)
     free(packed);
 }
 
+static void check_copy(struct test_random *random, const struct model *source,
+                       const struct model *target)
+{
+    int wanted = test_random_log_uniform(random, 40000);
+    int from_count = model_count_for(source, wanted), to_count = model_count_for(target, wanted);
+    if (wanted > from_count * source->size || wanted > to_count * target->size ||
+        model_overlaps(target, to_count))
+        return;
+    struct buffer from = buffer_random(random, source, from_count);
+    struct buffer to = buffer_random(random, target, to_count);
+    char *packed = model_pack(source, from.base, wanted);
+    struct buffer expected = buffer_after(to, target, packed, wanted);
+    datatype_copy(object_of(target->handle), to.base, object_of(source->handle), from.base, wanted);
+    buffer_check_and_free(to, expected);
+    free(from.memory);
+    free(packed);
+}
+
 /* Stands for a prefix's leaves: equal for those that should match, and else different. */
 enum { KEY_ANY, KEY_CUT };
 
@@ -111,7 +129,9 @@ int main(void)
     check_element_ids();
     for (int i = 0; i < TYPES; i++) {
         struct test_random random = test_random_stream(i);
-        struct model model = model_random(&random);
+        struct model model = model_random(&random), other = model_random(&random);
+        check_copy(&random, &model, &other);
+        model_free(&other);
         check_pieces(&random, &model);
         if (model.size)
             check_signatures(&random, &model);
