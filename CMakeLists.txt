@@ -25,6 +25,20 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 enable_testing()
 
+# The library's Fortran procedures are written in C, so they are always built.
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU AND CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 10)
+  set(TUTTI_FORTRAN_VERSION ${CMAKE_Fortran_COMPILER_VERSION})
+  message(STATUS "Fortran: gfortran ${TUTTI_FORTRAN_VERSION}")
+else()
+  message(STATUS "Fortran: no gfortran 10 or later. Left out: the prebuilt modules (mpifort builds "
+                 "them on first use), and the Fortran tests, examples and benchmarks")
+endif()
+
 add_subdirectory(src)
 add_subdirectory(tools)
 add_subdirectory(tests)

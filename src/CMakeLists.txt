@@ -1,16 +1,18 @@
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/tables/*.api)
 file(GLOB generator_inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/abi/*
-     ${PROJECT_SOURCE_DIR}/api/generator/*.py)
+     ${PROJECT_SOURCE_DIR}/api/generator/*.py fortran/*.in)
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 
 set(generated ${PROJECT_BINARY_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/generated/api.h)
+set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
 foreach(table ${tables})
   get_filename_component(name ${table} NAME_WE)
-  list(APPEND generated ${PROJECT_BINARY_DIR}/generated/entry_${name}.c)
+  list(APPEND generated ${PROJECT_BINARY_DIR}/generated/entry_${name}.c
+       ${PROJECT_BINARY_DIR}/generated/fortran_${name}.c)
 endforeach()
 add_custom_command(
   OUTPUT generated.stamp
-  BYPRODUCTS ${generated}
+  BYPRODUCTS ${generated} ${fortran_headers}
   COMMAND Python3::Interpreter -B -m generator ${PROJECT_BINARY_DIR}
   COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/generated.stamp
   DEPENDS ${tables} ${generator_inputs}
@@ -28,4 +30,16 @@ target_compile_options(mpi_abi PRIVATE -ffp-contract=off -fno-plt)
 target_link_options(mpi_abi PRIVATE LINKER:--no-undefined)
 
 install(TARGETS mpi_abi LIBRARY DESTINATION lib)
-install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h DESTINATION include)
+install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h ${fortran_headers} DESTINATION include)
+
+if(TUTTI_FORTRAN_VERSION)
+  # The modules' own code is only the comparisons of handles, and the compiler's type tables.
+  add_library(tutti_modules STATIC ${PROJECT_BINARY_DIR}/include/mpi.f90)
+  add_dependencies(tutti_modules bindings)
+  set_target_properties(tutti_modules PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_link_libraries(tutti_modules INTERFACE mpi_abi)
+  install(TARGETS tutti_modules ARCHIVE DESTINATION lib)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ DESTINATION include FILES_MATCHING PATTERN *.mod)
+endif()

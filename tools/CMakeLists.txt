@@ -20,7 +20,7 @@ install(TARGETS mpiexec DESTINATION bin)
 install(FILES ${bin}/mpirun DESTINATION bin)
 
 # Each wrapper is a copy of one script, so its name survives any symbolic link to it.
-foreach(name mpicc mpicxx mpic++)
+foreach(name mpicc mpicxx mpic++ mpifort mpif90 mpif77)
   configure_file(wrapper/wrapper.sh ${bin}/${name} @ONLY)
   install(PROGRAMS ${bin}/${name} DESTINATION bin)
 endforeach()

@@ -11,6 +11,13 @@ typedef struct {
     int MPI_internal[5];
 } MPI_Status;
 
+/* Fortran's statuses, as C code sees them. */
+typedef MPI_Status MPI_F08_status;
+#pragma GCC visibility push(default)
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+#pragma GCC visibility pop
+
 typedef struct MPI_ABI_Comm *MPI_Comm;
 typedef struct MPI_ABI_Datatype *MPI_Datatype;
 typedef struct MPI_ABI_Errhandler *MPI_Errhandler;

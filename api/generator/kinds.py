@@ -62,6 +62,8 @@ KINDS = {
     "int": integer(),
     "logical": integer(),
     "index": integer(),  # a position in an array, which Fortran counts from 1
+    # A string's size, which in Fortran leaves out the null character.
+    "capacity": integer(check=not_negative("MPI_ERR_ARG")),
     "length": integer(check=not_negative("MPI_ERR_ARG")),
     "request_count": integer(check=not_negative("MPI_ERR_COUNT")),
     "count": integer("int", "MPI_Count", not_negative("MPI_ERR_COUNT")),
@@ -70,6 +72,7 @@ KINDS = {
     "displacement": integer("int", "MPI_Aint"),
     "bytes": integer("MPI_Aint", "MPI_Count"),
     "aint": integer("MPI_Aint"),
+    "old_aint": integer("MPI_Aint", "MPI_Aint"),  # a plain INTEGER in Fortran
     "large_count": integer("MPI_Count"),
     "offset": integer("MPI_Offset"),
     "dimensions": integer(check=not_negative("MPI_ERR_DIMS")),
@@ -94,15 +97,19 @@ KINDS = {
     # A buffer's arguments, if it has any, are its count and its datatype.
     "input": Kind(Family.BUFFER, "const void *"),
     "output": Kind(Family.BUFFER, "void *"),
+    "memory": Kind(Family.BUFFER, "void *"),  # MPI keeps it, so no copy will do
+    "address": Kind(Family.BUFFER, "const void *"),  # only its place matters
     "status": Kind(Family.STATUS, "MPI_Status"),
     "string": Kind(Family.STRING, "char"),  # an out string's argument is its capacity
+    "trimmed_string": Kind(Family.STRING, "char"),  # Fortran's leading blanks do not count
     "callback": Kind(Family.CALLBACK, ""),  # its argument is the function's type
     "state": Kind(Family.OPAQUE, "void *"),  # an attribute's value, or a callback's state
     "state_out": Kind(Family.OPAQUE, "void *"),  # really a void **
     "int_state": Kind(Family.OPAQUE, "void *"),  # as those two, but Fortran's is a plain INTEGER
     "int_state_out": Kind(Family.OPAQUE, "void *"),
     "address_out": Kind(Family.OPAQUE, "void *"),  # really a void **
+    "detached": Kind(Family.OPAQUE, "void *"),  # as address_out, but only mpi_f08 returns it
     "ranges": Kind(Family.OPAQUE, "int {name}[][3]"),
-    "arguments": Kind(Family.OPAQUE, "char **"),
+    "arguments": Kind(Family.OPAQUE, "char **"),  # main's; its argument is their count
     "seconds": Kind(Family.OPAQUE, "double"),
 }

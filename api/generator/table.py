@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .kinds import KINDS, Family, Kind
 
-FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only"}
-ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z_:]+)*)(?: -> (.+))?")
+FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
+ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"
 )

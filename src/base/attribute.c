@@ -10,12 +10,24 @@ struct keyval {
     bool freed; /* by the program; its number stays valid for the attributes that remain */
     attribute_callback *copy, *delete;
     void *state;
+    enum language language;
 };
+
+/* C stores an address. Fortran stores an integer, here in the same bits. */
+struct value {
+    void *bits;
+    enum language language;
+};
+
+typedef void fortran_copy_callback(const uint32_t *owner, const int *keyval, void **state,
+                                   void **value, void **copy, int *keep, int *code);
+typedef void fortran_delete_callback(const uint32_t *owner, const int *keyval, void **value,
+                                     void **state, int *code);
 
 struct attribute {
     struct attribute *older;
     struct keyval *keyval; /* holds a reference */
-    void *value;
+    struct value value;
     bool leaving; /* its delete callback is running */
 };
 
@@ -29,6 +41,7 @@ int keyval_new(enum handle_kind serves, attribute_callback *copy, attribute_call
 {
     struct keyval *keyval = memory_allocate(sizeof *keyval);
     *keyval = (struct keyval){.serves = serves, .copy = copy, .delete = delete, .state = state};
+    keyval->language = this_call.language;
     object_init(&keyval->object, HANDLE_KEYVAL, keyval_destroy);
     return (int)object_give(&keyval->object);
 }
@@ -67,42 +80,62 @@ static int callback_result(const char *role, const struct keyval *keyval, int co
                      (int)keyval->object.handle, code);
 }
 
+/* Fortran sees the bits as an integer. C sees an integer of Fortran's through its address, which on
+ * a little-endian machine serves for both widths. */
+static void *value_seen_from(struct value *value, enum language reader)
+{
+    return reader == LANGUAGE_C && value->language != LANGUAGE_C ? &value->bits : value->bits;
+}
+
 /* In every ABI, each kind's predefined callbacks are those of MPI-1 under another type. */
-static int run_copy_callback(const struct attribute *attribute, const struct object *owner,
-                             void **copy, int *keep)
+static int run_copy_callback(struct attribute *attribute, const struct object *owner,
+                             struct value *copy, int *keep)
 {
     const struct keyval *keyval = attribute->keyval;
     *copy = attribute->value;
     *keep = keyval->copy == (attribute_callback *)MPI_DUP_FN;
     if (*keep || keyval->copy == (attribute_callback *)MPI_NULL_COPY_FN)
         return MPI_SUCCESS;
-    int code, number = (int)keyval->object.handle;
+    int code = MPI_SUCCESS, number = (int)keyval->object.handle;
+    uint32_t handle = owner->handle;
+    void *const old = value_seen_from(&attribute->value, keyval->language);
+    void *state = keyval->state, *given = old, *new = old;
     struct call saved = call_suspend();
-    if (owner->kind == HANDLE_COMM)
-        code = ((MPI_Comm_copy_attr_function *)keyval->copy)(HANDLE_AS(MPI_Comm, owner->handle),
-                                                             number, keyval->state,
-                                                             attribute->value, copy, keep);
+    if (keyval->language != LANGUAGE_C)
+        ((fortran_copy_callback *)keyval->copy)(&handle, &number, &state, &given, &new, keep,
+                                                &code);
+    else if (owner->kind == HANDLE_COMM)
+        code = ((MPI_Comm_copy_attr_function *)keyval->copy)(HANDLE_AS(MPI_Comm, handle), number,
+                                                             state, old, &new, keep);
     else
-        code = ((MPI_Type_copy_attr_function *)keyval->copy)(HANDLE_AS(MPI_Datatype, owner->handle),
-                                                             number, keyval->state,
-                                                             attribute->value, copy, keep);
+        code = ((MPI_Type_copy_attr_function *)keyval->copy)(HANDLE_AS(MPI_Datatype, handle),
+                                                             number, state, old, &new, keep);
     call_resume(saved);
+    if (new != old) { /* a plain copy keeps its meaning in the other language */
+        bool is_narrow = keyval->language == LANGUAGE_FORTRAN_INTEGER;
+        *copy = (struct value){is_narrow ? (void *)(intptr_t)(int)(intptr_t) new : new,
+                               keyval->language};
+    }
     return callback_result("copy", keyval, code);
 }
 
-static int run_delete_callback(const struct attribute *attribute, const struct object *owner)
+static int run_delete_callback(struct attribute *attribute, const struct object *owner)
 {
     const struct keyval *keyval = attribute->keyval;
     if (keyval->delete == (attribute_callback *)MPI_NULL_DELETE_FN)
         return MPI_SUCCESS;
-    int code, number = (int)keyval->object.handle;
+    int code = MPI_SUCCESS, number = (int)keyval->object.handle;
+    uint32_t handle = owner->handle;
+    void *state = keyval->state, *value = value_seen_from(&attribute->value, keyval->language);
     struct call saved = call_suspend();
-    if (owner->kind == HANDLE_COMM)
-        code = ((MPI_Comm_delete_attr_function *)keyval->delete)(
-            HANDLE_AS(MPI_Comm, owner->handle), number, attribute->value, keyval->state);
+    if (keyval->language != LANGUAGE_C)
+        ((fortran_delete_callback *)keyval->delete)(&handle, &number, &value, &state, &code);
+    else if (owner->kind == HANDLE_COMM)
+        code = ((MPI_Comm_delete_attr_function *)keyval->delete)(HANDLE_AS(MPI_Comm, handle),
+                                                                 number, value, state);
     else
-        code = ((MPI_Type_delete_attr_function *)keyval->delete)(
-            HANDLE_AS(MPI_Datatype, owner->handle), number, attribute->value, keyval->state);
+        code = ((MPI_Type_delete_attr_function *)keyval->delete)(HANDLE_AS(MPI_Datatype, handle),
+                                                                 number, value, state);
     call_resume(saved);
     return callback_result("delete", keyval, code);
 }
@@ -115,7 +148,7 @@ static struct attribute *attribute_find(const struct attributes *set, const stru
     return attribute;
 }
 
-static void attribute_add(struct attributes *set, struct keyval *keyval, void *value)
+static void attribute_add(struct attributes *set, struct keyval *keyval, struct value value)
 {
     struct attribute *attribute = memory_allocate(sizeof *attribute);
     *attribute = (struct attribute){.older = set->newest, .keyval = keyval, .value = value};
@@ -155,7 +188,7 @@ int attributes_set(struct attributes *set, struct object *owner, int keyval, voi
     object_retain(&key->object);
     int code = attribute_remove(set, owner, attribute_find(set, key));
     if (!code)
-        attribute_add(set, key, value);
+        attribute_add(set, key, (struct value){value, this_call.language});
     object_release(&key->object);
     return code;
 }
@@ -166,10 +199,10 @@ int attributes_get(struct attributes *set, struct object *owner, int keyval, voi
     const struct keyval *key = keyval_find(owner->kind, keyval);
     if (!key)
         return bad_keyval(owner->kind, keyval);
-    const struct attribute *attribute = attribute_find(set, key);
+    struct attribute *attribute = attribute_find(set, key);
     *found = attribute != NULL;
     if (attribute)
-        *(void **)value_out = attribute->value;
+        *(void **)value_out = value_seen_from(&attribute->value, this_call.language);
     return MPI_SUCCESS;
 }
 
@@ -189,7 +222,7 @@ int attributes_copy(const struct attributes *set, struct object *owner, struct a
         attribute_add(&pending, attribute->keyval, attribute->value);
     int code = MPI_SUCCESS;
     while (pending.newest) {
-        void *value;
+        struct value value;
         int keep;
         if (!code)
             code = run_copy_callback(pending.newest, owner, &value, &keep);

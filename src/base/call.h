@@ -9,11 +9,19 @@
 
 enum call_form { CALL_BLOCKING, CALL_NONBLOCKING, CALL_PERSISTENT };
 
+/* Whose conventions an attribute's value, or a callback and its state, follow. */
+enum language {
+    LANGUAGE_C,
+    LANGUAGE_FORTRAN,        /* an INTEGER(MPI_ADDRESS_KIND) */
+    LANGUAGE_FORTRAN_INTEGER /* a plain INTEGER, in the calls of MPI-1 */
+};
+
 struct call {
     const char *function; /* NULL outside MPI */
     const void *site;     /* the return address in the caller */
     bool holds_lock;
     int cause; /* when the call returns MPI_ERR_IN_STATUS: the first error in a status */
+    enum language language; /* set only by the calls that take such a value */
     /* Set with call_blame. It holds a reference. */
     struct object *blamed;
 };

@@ -65,8 +65,10 @@ int api_comm_get_attr(struct comm *comm, int comm_keyval, void *attribute_val, i
     if (!find_predefined(comm_keyval, &value))
         return attributes_get(&comm->attributes, &comm->object, comm_keyval, attribute_val, flag);
     *flag = value != NULL;
-    if (value)
+    if (value && this_call.language == LANGUAGE_C)
         *(void **)attribute_val = value;
+    else if (value)
+        *(MPI_Aint *)attribute_val = *value;
     return MPI_SUCCESS;
 }
 

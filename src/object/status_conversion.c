@@ -18,3 +18,8 @@ int api_status_f2c(const int f_status[], MPI_Status *c_status)
     memcpy(c_status, f_status, sizeof *c_status);
     return MPI_SUCCESS;
 }
+
+int api_status_c2f08(const MPI_Status *c_status, MPI_Status *f08_status)
+{
+    return api_status_f2c((const int *)c_status, f08_status);
+}

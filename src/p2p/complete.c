@@ -44,6 +44,7 @@ static ALWAYS_INLINE int retire(enum completion how, struct request *request, MP
                                 MPI_Status *status)
 {
     int code = outcome(request, status);
+    request_notify(request, REQUEST_COMPLETED);
     if (how == COMPLETE_PEEK)
         return code;
     request->active = false;
@@ -239,6 +240,7 @@ int api_start(MPI_Request *handle)
                          request_is_persistent(request) ? "already active" : "not persistent");
     } else {
         request_reset(request);
+        request_notify(request, REQUEST_STARTING);
         code = request->type->start(request);
         request->active = !code;
     }

@@ -10,6 +10,9 @@ static void destroy(struct object *object)
     struct request *request = (struct request *)object;
     if (request->type && request->type->release)
         request->type->release(request);
+    if (UNLIKELY(request->active)) /* the program freed it without waiting */
+        request_notify(request, REQUEST_COMPLETED);
+    request_notify(request, REQUEST_DESTROYED);
     if (request->comm)
         object_release(&request->comm->object);
     if (request->type)
@@ -22,6 +25,7 @@ static struct request *init(struct request *request, struct comm *comm)
 {
     object_init(&request->object, HANDLE_REQUEST, destroy);
     request_init_on_stack(request, comm);
+    request->watchers = NULL;
     if (comm)
         object_retain(&comm->object);
     return request;
@@ -45,6 +49,12 @@ void request_keep_alive(struct request *request)
         request->kept_alive = true;
         object_retain(&request->object);
     }
+}
+
+void request_watch(struct request *request, struct request_watcher *watcher)
+{
+    watcher->next = request->watchers;
+    request->watchers = watcher;
 }
 
 static void let_go(struct request *request)

@@ -23,6 +23,18 @@ struct request_type {
     void (*release)(struct request *);
 };
 
+enum request_event {
+    REQUEST_STARTING,  /* a persistent request, before its work begins */
+    REQUEST_COMPLETED, /* before the program learns so; it may be told more than once */
+    REQUEST_DESTROYED
+};
+
+/* Follows a request that the program holds, as the copy of a Fortran array section must. */
+struct request_watcher {
+    void (*notify)(struct request_watcher *, enum request_event);
+    struct request_watcher *next;
+};
+
 struct request {
     struct object object;
     int pending; /* unfinished parts; it is complete at 0 */
@@ -40,6 +52,7 @@ struct request {
     struct send *send;
     struct receive *receive;
     struct link ready;
+    struct request_watcher *watchers; /* not set on the stack */
 };
 
 static inline void request_reset(struct request *request)
@@ -74,6 +87,17 @@ struct request *request_new_of_type(struct comm *comm, const struct request_type
 void request_keep_alive(struct request *request);
 
 void request_settle(struct request *request);
+
+void request_watch(struct request *request, struct request_watcher *watcher);
+
+static inline void request_notify(const struct request *request, enum request_event event)
+{
+    for (struct request_watcher *watcher = request->watchers, *next; UNLIKELY(watcher);
+         watcher = next) {
+        next = watcher->next;
+        watcher->notify(watcher, event);
+    }
+}
 
 static inline void request_finish_part(struct request *request)
 {

@@ -7,6 +7,7 @@ self=$(readlink -f -- "${BASH_SOURCE[0]}")
 name=${self##*/}
 prefix=${self%/*/*}
 version='@PROJECT_VERSION@'
+prebuilt_fortran='@TUTTI_FORTRAN_VERSION@' # the gfortran that made the modules in include/, if any
 sanitizers='@TUTTI_SANITIZE@'
 
 fail() {
@@ -19,6 +20,10 @@ libraries=(mpi_abi)
 case $name in
 mpicc) language=C setting=TUTTI_CC default_compiler=cc ;;
 mpicxx | mpic++) language=C++ setting=TUTTI_CXX default_compiler=c++ ;;
+mpifort | mpif90 | mpif77)
+    language=Fortran setting=TUTTI_FC default_compiler=gfortran
+    libraries=(tutti_modules mpi_abi)
+    ;;
 *) fail "no language goes by this name; link to a wrapper instead of renaming it" ;;
 esac
 
@@ -40,6 +45,62 @@ find_compiler() {
     if [[ $command == *[[:space:]\'\"\\]* && ! -f $command ]]; then
         words=$(xargs printf '%s\n' <<<"$command") || fail "cannot split $setting into words"
         mapfile -t compiler <<<"$words"
+    fi
+}
+
+check_compiler() {
+    local path
+    path=$(type -P -- "${compiler[0]}") ||
+        fail "cannot find the $language compiler '${compiler[0]}'; install it, or set $setting" 127
+    if [[ $path -ef $self || ${path##*/} =~ ^mpif(ort|90|77)$ && ${path%/*} -ef $prefix/bin ]]; then
+        fail "$setting names this wrapper; set it to a plain $language compiler"
+    fi
+}
+
+# Compiles the Fortran modules into a folder, which appears complete or not at all. The lock only
+# saves parallel compiles from repeating the work.
+build_modules() (
+    folder=$1
+    if ! mkdir -p -- "${folder%/*}" || ! exec {lock}>>"$folder.lock"; then
+        fail "cannot keep Fortran modules in ${folder%/*}; set XDG_CACHE_HOME to a writable folder"
+    fi
+    flock "$lock" 2>/dev/null || true
+    [[ ! -d $folder ]] || exit 0
+    work=$(mktemp -d -- "$folder.XXXXXX")
+    trap 'rm -rf -- "$work"' EXIT
+    # In that folder, since gfortran prefers any module that it finds in the current one.
+    program=$(type -P -- "${compiler[0]}")
+    [[ $program == /* ]] || program=$PWD/$program
+    cd -- "$work"
+    cp -- "$prefix/include/mpi.f90" .
+    "$program" "${compiler[@]:1}" -c -O2 -w -fPIC -fno-default-integer-8 mpi.f90 >&2 ||
+        fail "cannot build the Fortran modules with $program"
+    ar rc libtutti_modules.a mpi.o
+    rm mpi.f90 mpi.o
+    mv -T -- "$work" "$folder" 2>/dev/null || [[ -d $folder ]] || fail "cannot create $folder"
+)
+
+# A module file serves only the compiler version that wrote it.
+add_fortran_flags() {
+    local banner release sum folder
+    check_compiler
+    banner=$("${compiler[@]}" --version 2>&1) || true
+    release=$("${compiler[@]}" -dumpfullversion 2>/dev/null) || true
+    if [[ $banner != 'GNU Fortran'* || ! $release =~ ^[1-9][0-9]+\.[0-9.]+$ ]]; then
+        fail "'${compiler[*]}' is not gfortran 10 or later; set $setting to one"
+    fi
+    if [[ $release != "$prebuilt_fortran" ]]; then
+        sum=$(cksum - "$prefix/include/mpi.f90" <<<"$HOSTTYPE ${banner%%$'\n'*}" | cut -d' ' -f1)
+        folder=${XDG_CACHE_HOME:-}
+        [[ $folder == /* ]] || folder=~/.cache
+        folder+=/tutti/gfortran-$release-${sum/$'\n'/-}
+        [[ -d $folder ]] || build_modules "$folder"
+        compile_flags=("-I$folder" "${compile_flags[@]}")
+        link_flags=("-L$folder" "${link_flags[@]}")
+    fi
+    # With mpif.h, one routine gets buffers of many types.
+    if [[ " ${compiler[*]} $* " != *' -fno-allow-argument-mismatch '* ]]; then
+        compile_flags+=(-fallow-argument-mismatch)
     fi
 }
 
@@ -77,6 +138,7 @@ show_topic() {
 }
 
 find_compiler
+if [[ $language == Fortran ]]; then add_fortran_flags "$@"; fi
 
 arguments=()
 showing=false links=true has_input=false debug_flags=(-g1)
@@ -93,7 +155,7 @@ while (($#)); do
     -c | -S | -fsyntax-only) links=false ;;
     -E | -M | -MM) links=false debug_flags=() ;;
     -g | -g[0-3] | -ggdb* | -gdwarf | -gdwarf-[0-9] | -gline-* | -gmlt) debug_flags=() ;;
-    -o | -x | -I | -L | -D | -U | -MF | -MT | -MQ | -include | -isystem | -X[alpc]*)
+    -o | -x | -I | -J | -L | -D | -U | -MF | -MT | -MQ | -include | -isystem | -X[alpc]*)
         if (($#)); then # the next word is this option's value, whatever it looks like
             arguments+=("$word")
             word=$1
@@ -121,9 +183,5 @@ if $has_input; then
     if $links; then command+=("${link_flags[@]}"); fi
 fi
 
-path=$(type -P -- "${compiler[0]}") ||
-    fail "cannot find the $language compiler '${compiler[0]}'; install it, or set $setting" 127
-if [[ $path -ef $self ]]; then
-    fail "$setting names this wrapper; set it to a plain $language compiler"
-fi
+check_compiler
 exec "${command[@]}"

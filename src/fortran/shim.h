@@ -1,0 +1,54 @@
+/* What the generated Fortran procedures share. */
+#ifndef FORTRAN_SHIM_H
+#define FORTRAN_SHIM_H
+
+#include "entry/entry.h"
+#include "fortran/handles.h"
+#include "fortran/section.h"
+#include "fortran/sentinel.h"
+#include "fortran/text.h"
+
+/* Operations and error handlers get their handles by address in both languages. The address of a C
+ * handle is also that of its low 32 bits, so the core calls Fortran's as it calls C's. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "callbacks need converted handles");
+_Static_assert(sizeof(MPI_Status) == MPI_F_STATUS_SIZE * sizeof(MPI_Fint), "statuses are shared");
+_Static_assert(sizeof(MPI_Aint) == 8, "MPI_ADDRESS_KIND is 8");
+
+#define SHIM_PUBLIC __attribute__((visibility("default")))
+
+/* Weak, so that a profiling layer can replace it. */
+#define SHIM_ALIAS(name, target) \
+    extern __typeof__(target) name __attribute__((weak, alias(#target), visibility("default")))
+
+/* A profiling layer's procedure `name` if there is one, or else `work`. It is looked up at the
+ * first call, since a relocation for each would slow the start of every program. */
+#define SHIM_PROFILED(name, work)                                       \
+    __extension__({                                                     \
+        static _Atomic(void *) found;                                   \
+        void *callee = found;                                           \
+        if (UNLIKELY(!callee))                                          \
+            found = callee = shim_find_profiler(#name, (void *)(work)); \
+        (__typeof__(work) *)callee;                                     \
+    })
+
+COLD void *shim_find_profiler(const char *name, void *work);
+
+/* NULL for a bad handle, which the entry point then reports. */
+struct comm *shim_find_comm(MPI_Comm comm);
+
+/* A copy, which the caller frees. */
+MPI_Aint *shim_widen(const MPI_Fint *values, int64_t count);
+
+static inline void shim_return(MPI_Fint *ierror, int code)
+{
+    if (ierror)
+        *ierror = code;
+}
+
+static inline void shim_count_from_one(int *indices, int count)
+{
+    for (int i = 0; i < count; i++)
+        indices[i] += indices[i] != MPI_UNDEFINED;
+}
+
+#endif
