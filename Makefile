@@ -52,6 +52,7 @@ lint: packages all
 
 bench: all
 	bench/compare "$(BUILD)"
+	bench/fortran/run "$(BUILD)"
 
 # Only folders that CMake made, whatever BUILD says.
 clean:
