@@ -11,6 +11,9 @@ endif()
 foreach(row IN LISTS rows)
   string(REPLACE "\t" ";" fields "${row}")
   list(POP_FRONT fields file ranks input)
+  if(NOT file MATCHES "\\.c$" AND NOT TUTTI_FORTRAN_VERSION)
+    continue()
+  endif()
   set(name examples/${file}/${ranks})
   add_test(NAME ${name}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/judge.py ${PROJECT_BINARY_DIR}
