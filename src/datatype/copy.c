@@ -26,6 +26,20 @@ static struct axis axis_of(const struct loop *loop, int64_t turns)
     return (struct axis){turns, loop->stride, loop->size};
 }
 
+/* Short runs that lie far apart go last to first. Programs sweep forwards, so this starts on the
+ * cache lines that were used most recently, and ends on those that will be wanted first. */
+static void copy_strided(enum direction direction, const struct loop *loop, char *typed,
+                         int64_t turns, char *packed)
+{
+    struct axis runs = axis_of(loop, turns);
+    if (loop->size < CACHE_LINE_BYTES && loop->stride >= 2 * CACHE_LINE_BYTES) {
+        typed += (turns - 1) * loop->stride;
+        packed += (turns - 1) * loop->size;
+        runs = (struct axis){turns, -loop->stride, -loop->size};
+    }
+    move_grid(direction, typed, packed, loop->size, &once, &runs);
+}
+
 /* Two nested loops of runs. If the outer one walks along a cache line and the inner one across
  * many, as in a transpose, they swap places so that each line is fetched once. */
 static void copy_nest(enum direction direction, const struct loop *loop, char *typed, int64_t turns,
@@ -74,8 +88,7 @@ static void copy_turns(enum direction direction, const struct loop *loop, char *
 {
     const struct body *body = loop->body;
     if (!body) {
-        struct axis runs = axis_of(loop, turns);
-        move_grid(direction, typed, packed, loop->size, &once, &runs);
+        copy_strided(direction, loop, typed, turns, packed);
     } else if (body->kind == BODY_LOOPS && body->length == 1 && !body->loops->body) {
         copy_nest(direction, loop, typed, turns, packed);
     } else if (body->kind == BODY_LOOPS && turns > 1 && loop->size <= TILE_BYTES / LEAST_TILE) {
