@@ -58,10 +58,10 @@ def declare_legacy(p: Parameter, as_pointer: bool) -> list[str]:
     if p.kind_name == "address_out":
         return [f"{'type(c_ptr)' if as_pointer else ADDRESS} :: {name}"]
     declared = plain_type(p.kind_name, p.c_type(False))
-    is_choice = family in (Family.BUFFER, Family.STATUS) or p.kind_name == "detached"
-    # They also pass scalars and matrices as arrays. Arrays of addresses stay checked, since an
-    # array of default integers there is a common mistake.
-    if is_choice or (dimensions(p) and declared in ("integer", "logical")):
+    # They also pass scalars and matrices as arrays, and arrays as handles, which are checked at run
+    # time anyway. Arrays of addresses stay checked: default integers there are a common mistake.
+    unchecked = family in (Family.BUFFER, Family.STATUS, Family.HANDLE) or p.kind_name == "detached"
+    if unchecked or (dimensions(p) and declared in ("integer", "logical")):
         return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}", f"type(*) :: {name}(*)"]
     return [f"{declared} :: {name}{dimensions(p)}"]
 

@@ -44,7 +44,7 @@ def convert_integer(p: Parameter, function: Function) -> Conversion:
         conversion.before = [f"int {name} = *{given} + (*{given} > 0 && *{given} < INT_MAX);"]
         conversion.after = [f"*{given} = {name} - ({name} > 0);"]
     elif p.kind_name == "logical" and not p.length:
-        conversion.after = [f"*{given} = !code && *{given};"]
+        conversion.after = [f"*{given} = *{given} != 0;"]
     elif p.length and c_type == "int" and not p.kind.large_type:
         conversion.argument = f"sentinel_integers({given})"
     return conversion
@@ -82,7 +82,10 @@ def convert_handle(p: Parameter) -> Conversion:
     before = [f"{c_type} {p.name} = {value};"]
     if p.direction == "in":
         return Conversion("MPI_Fint", p.name, before)
-    store = f"*{p.name}_f = (MPI_Fint)HANDLE_BITS({p.name});"
+    bits = f"(MPI_Fint)HANDLE_BITS({p.name})"
+    store = (
+        f"*{p.name}_f = {bits};" if p.direction == "out" else f"handle_update({p.name}_f, {bits});"
+    )
     return Conversion("MPI_Fint", f"&{p.name}", before, [store])
 
 

@@ -1,4 +1,4 @@
-/* Arrays of handles, whose elements may be wider in C than in Fortran. */
+/* Handles, which may be wider in C than in Fortran. */
 #ifndef FORTRAN_HANDLES_H
 #define FORTRAN_HANDLES_H
 
@@ -6,6 +6,14 @@
 #include "base/object.h"
 #include <mpi.h>
 
+/* Writes only a change, since old programs pass constants, as in MPI_WAIT(MPI_REQUEST_NULL). */
+static inline void handle_update(MPI_Fint *given, MPI_Fint value)
+{
+    if (*given != value)
+        *given = value;
+}
+
+/* An array of them. */
 struct handles {
     void *items;   /* for C */
     int64_t count; /* of those that were widened */
@@ -30,7 +38,7 @@ static inline void handles_store(const struct handles *handles, MPI_Fint *given)
 {
     void *const *wide = handles->items;
     for (int64_t i = 0; i < handles->count; i++)
-        given[i] = (MPI_Fint)(uintptr_t)wide[i];
+        handle_update(&given[i], (MPI_Fint)(uintptr_t)wide[i]);
 }
 
 static inline void handles_close(struct handles *handles)

@@ -12,7 +12,7 @@ function(add_fortran_test name ranks interface)
   string(TOUPPER ${interface} macro)
   target_compile_definitions(${target} PRIVATE WITH_${macro})
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:-ffree-line-length-none>)
-  if(interface STREQUAL mpif)
+  if(interface STREQUAL mpif OR name STREQUAL profiling) # these mix types on purpose
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANGUAGE:Fortran>:-fallow-argument-mismatch;-w>")
   endif()
@@ -31,6 +31,8 @@ foreach(interface mpif mpi f08)
 endforeach()
 add_fortran_test(legacy 2 mpi legacy.F90)
 add_fortran_test(modern 2 f08 modern.F90)
+# Like real programs, it passes an unallocated array where only the root's matters.
+target_compile_options(test_fortran_modern_f08 PRIVATE -fno-sanitize=null)
 add_fortran_test(sections "1;3" f08 sections.F90)
 
 add_test(NAME fortran/wrapper COMMAND Python3::Interpreter -B -m unittest test_wrapper

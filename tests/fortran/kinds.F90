@@ -269,6 +269,9 @@ contains
   subroutine errors()
     character(MPI_MAX_ERROR_STRING) :: text
     HANDLE(MPI_Datatype) :: types(ranks)
+    HANDLE(MPI_Request) :: requests(1)
+    STATUSES(statuses, 1)
+    integer, volatile :: short
     integer :: code, class, n, zeros(ranks)
     call MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN, e)
     call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN, e)
@@ -281,6 +284,15 @@ contains
     call MPI_Alltoallw(n, zeros, zeros, types, class, zeros, zeros, types, MPI_COMM_NULL, code)
     call MPI_Error_class(code, class, e)
     CHECK(class == MPI_ERR_COMM)
+
+    call MPI_Irecv(short, 1, MPI_INTEGER, left, 0, WORLD, requests(1), e)
+    call MPI_Send([1, 2], 2, MPI_INTEGER, right, 0, WORLD, e)
+    code = MPI_SUCCESS
+    do while (code == MPI_SUCCESS)
+      call MPI_Testall(1, requests, flag, statuses, code)
+    end do
+    call MPI_Error_class(FIELD_AT(statuses, 1, MPI_ERROR), class, e)
+    CHECK(flag .and. class == MPI_ERR_TRUNCATE .and. requests(1) == MPI_REQUEST_NULL)
   end subroutine
 
 end program

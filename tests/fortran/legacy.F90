@@ -28,12 +28,13 @@ program legacy
   call MPI_Waitall(2, requests, flat, e)
   CHECK(item%id == peer .and. flat(MPI_SOURCE) == peer)
   call MPI_Waitall(2, requests, MPI_STATUS_IGNORE, e)
-  call MPI_Wait(request, MPI_STATUSES_IGNORE, e)
+  call MPI_Wait(MPI_REQUEST_NULL, MPI_STATUSES_IGNORE, e)
+  call MPI_Waitall(1, MPI_REQUEST_NULL, status, e)
   CHECK(all(MPI_STATUS_IGNORE == 0) .and. all(MPI_STATUSES_IGNORE == 0))
 
   counts = 1
   places = [1, 0]
-  call MPI_Allgatherv(rank, 1, MPI_INTEGER, both, counts, places(1), MPI_INTEGER, WORLD, e)
+  call MPI_Allgatherv(rank, 1, MPI_INTEGER, both, counts, places(1), [MPI_INTEGER], WORLD, e)
   CHECK(all(both == [1, 0]))
   call MPI_Cart_create(WORLD, 1, ranks, .true., .false., line, e)
   call MPI_Cart_coords(line, peer, 1, both(1), e)

@@ -38,13 +38,7 @@ end subroutine
 
 subroutine MPI_Isend(buf, n, datatype, dest, tag, comm, request, e)
   use counts
-#ifdef WITH_MPI
-  use mpi, only: PMPI_Isend
-  type(*) :: buf(*)
-#else
-  integer :: buf(*)
-#endif
-  integer :: n, datatype, dest, tag, comm, request, e
+  integer :: buf(*), n, datatype, dest, tag, comm, request, e
   isend_calls = isend_calls + 1
   call PMPI_Isend(buf, n, datatype, dest, tag, comm, request, e)
 end subroutine
