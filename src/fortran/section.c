@@ -44,40 +44,40 @@ struct section *section_new(const struct descriptor *array, const char *name, en
     return section;
 }
 
-/* The first `count` items, `per_element` to an element. They are some whole slices of the last
- * dimension, then some of the one before, and so on down to a part of one element. */
-static MPI_Datatype make_layout(const struct section *section, MPI_Count count, MPI_Datatype item,
-                                int64_t per_element)
+/* The section's first `count` items: some whole slices of the last dimension, then some of the one
+ * before, and so on. The items within one element count as dimension 0. */
+static MPI_Datatype make_layout(const struct section *section, MPI_Count count,
+                                const struct datatype *item)
 {
     enum { MOST = DESCRIPTOR_MAX_RANK + 1 };
-    MPI_Datatype slices[MOST], pieces[MOST], layout;
-    MPI_Count slice_items[MOST] = {per_element}, lengths[MOST], places[MOST], place = 0;
-    entry_Type_contiguous_c(per_element, item, &slices[0]);
-    for (int i = 1; i < section->rank; i++) {
-        entry_Type_create_hvector_c(section->extents[i - 1], 1, section->strides[i - 1],
-                                    slices[i - 1], &slices[i]);
-        slice_items[i] = slice_items[i - 1] * section->extents[i - 1];
+    MPI_Datatype slices[MOST] = {HANDLE_AS(MPI_Datatype, item->object.handle)}, pieces[MOST],
+                 layout;
+    MPI_Count extents[MOST] = {section->element_bytes / item->size}, strides[MOST] = {item->size};
+    MPI_Count wholes[MOST], ones[MOST], places[MOST], place = 0;
+    int rank = section->rank;
+    for (int i = 0; i < rank; i++) {
+        extents[i + 1] = section->extents[i];
+        strides[i + 1] = section->strides[i];
+        entry_Type_create_hvector_c(extents[i], 1, strides[i], slices[i], &slices[i + 1]);
+        wholes[i] = count % extents[i];
+        count /= extents[i];
     }
+    wholes[rank] = count;
+
     int made = 0;
-    for (int i = section->rank - 1; i >= -1 && count > 0; i--) {
-        MPI_Count whole = i < 0 ? count : count / slice_items[i];
-        if (whole == 0)
+    for (int i = rank; i >= 0; i--) {
+        if (wholes[i] == 0)
             continue;
-        if (i < 0) {
-            entry_Type_contiguous_c(whole, item, &pieces[made]);
-        } else {
-            entry_Type_create_hvector_c(whole, 1, section->strides[i], slices[i], &pieces[made]);
-            count -= whole * slice_items[i];
-        }
-        lengths[made] = 1;
+        entry_Type_create_hvector_c(wholes[i], 1, strides[i], slices[i], &pieces[made]);
+        ones[made] = 1;
         places[made++] = place;
-        place += i < 0 ? 0 : whole * section->strides[i];
+        place += wholes[i] * strides[i];
     }
-    entry_Type_create_struct_c(made, lengths, places, pieces, &layout);
+    entry_Type_create_struct_c(made, ones, places, pieces, &layout);
     entry_Type_commit(&layout);
     for (int i = 0; i < made; i++)
         entry_Type_free(&pieces[i]);
-    for (int i = 0; i < section->rank; i++)
+    for (int i = 1; i <= rank; i++)
         entry_Type_free(&slices[i]);
     return layout;
 }
@@ -108,9 +108,7 @@ MPI_Count section_describe(struct section *section, MPI_Count count, MPI_Datatyp
     const struct datatype *part = type->element && type->element->dense ? type->element : type;
     if (!type->dense || type->true_lb != 0 || section->element_bytes % part->size != 0)
         return count;
-    section->layout = make_layout(section, section->bytes_reached / part->size,
-                                  HANDLE_AS(MPI_Datatype, part->object.handle),
-                                  section->element_bytes / part->size);
+    section->layout = make_layout(section, section->bytes_reached / part->size, part);
     *datatype = section->layout;
     return 1;
 }
@@ -157,7 +155,7 @@ static void load(struct section *section)
 
 static void store(struct section *section)
 {
-    if (section->original) {
+    if (section->copy && section->original) {
         for_each_element(section, store_element);
         memcpy(section->original, section->copy, section->bytes);
     }
