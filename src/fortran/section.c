@@ -50,10 +50,10 @@ static MPI_Datatype make_layout(const struct section *section, MPI_Count count,
                                 const struct datatype *item)
 {
     enum { MOST = DESCRIPTOR_MAX_RANK + 1 };
-    MPI_Datatype slices[MOST] = {HANDLE_AS(MPI_Datatype, item->object.handle)}, pieces[MOST],
+    MPI_Datatype slices[MOST] = {HANDLE_AS(MPI_Datatype, item->object.handle)}, pieces[MOST] = {0},
                  layout;
     MPI_Count extents[MOST] = {section->element_bytes / item->size}, strides[MOST] = {item->size};
-    MPI_Count wholes[MOST], ones[MOST], places[MOST], place = 0;
+    MPI_Count wholes[MOST], ones[MOST] = {0}, places[MOST] = {0}, place = 0;
     int rank = section->rank;
     for (int i = 0; i < rank; i++) {
         extents[i + 1] = section->extents[i];
