@@ -31,6 +31,7 @@ program modern
   call MPI_Init()
   call MPI_Comm_rank(comm=WORLD, rank=rank)
   allocate (anything, source=WORLD)
+  deallocate (anything)
   CHECK(all([WORLD, MPI_COMM_SELF] /= MPI_COMM_NULL) .and. MPI_Comm(WORLD%MPI_VAL) == WORLD)
 
   call MPI_Sendrecv([7, 8], 2_large, MPI_INTEGER, 1 - rank, 4, got, 2_large, MPI_INTEGER, &
@@ -46,6 +47,10 @@ program modern
   CHECK(all(got == [1, 0]))
   if (rank == 0) allocate (absent(1, 2))
   call MPI_Gather(rank, 1, MPI_INTEGER, absent, 1, MPI_INTEGER, 0, WORLD)
+  if (rank == 0) then
+    CHECK(all(absent(1, :) == [0, 1]))
+    deallocate (absent)
+  end if
 
   call MPI_Type_contiguous(2_large**35, MPI_BYTE, vast)
   call MPI_Type_size(vast, n)
