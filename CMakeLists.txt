@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Tutti VERSION 0.1.0 LANGUAGES C)
 
 option(TUTTI_WERROR "Treat compiler warnings as errors" OFF)
+option(TUTTI_WITHOUT_CHECKING "Leave checking out, only to measure what it costs" OFF)
 set(TUTTI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)

@@ -28,6 +28,10 @@ target_include_directories(mpi_abi PUBLIC ${PROJECT_BINARY_DIR}/include
 # Fused multiply-adds would make a reduction's bits depend on which loop computed them.
 target_compile_options(mpi_abi PRIVATE -ffp-contract=off -fno-plt)
 target_link_options(mpi_abi PRIVATE LINKER:--no-undefined)
+# The crash handler must outlast a dlclose, and needs an unwinder that is already loaded.
+target_link_options(mpi_abi PRIVATE LINKER:-z,nodelete -static-libgcc)
+target_compile_definitions(mpi_abi PRIVATE TUTTI_LINES_FROM_LIBRARY="../libexec/tutti-lines"
+                           $<$<BOOL:${TUTTI_WITHOUT_CHECKING}>:TUTTI_WITHOUT_CHECKING>)
 
 install(TARGETS mpi_abi LIBRARY DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h ${fortran_headers} DESTINATION include)

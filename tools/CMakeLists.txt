@@ -24,3 +24,15 @@ foreach(name mpicc mpicxx mpic++ mpifort mpif90 mpif77)
   configure_file(wrapper/wrapper.sh ${bin}/${name} @ONLY)
   install(PROGRAMS ${bin}/${name} DESTINATION bin)
 endforeach()
+
+# The library runs this helper to put source lines in a report. Nothing else loads libdw.
+pkg_check_modules(LIBDW IMPORTED_TARGET libdw)
+if(LIBDW_FOUND)
+  add_executable(tutti-lines lines/main.c)
+  target_link_libraries(tutti-lines PRIVATE PkgConfig::LIBDW)
+  set_target_properties(tutti-lines PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+  install(TARGETS tutti-lines DESTINATION libexec)
+else()
+  message(STATUS "Without libdw, reports will give offsets in place of source lines")
+endif()

@@ -214,12 +214,21 @@ def error_target(function: Function) -> str:
     return "NULL"
 
 
+def note_buffers(function: Function) -> list[str]:
+    buffers = [p.name for p in function.parameters if p.kind.family is Family.BUFFER][:2]
+    if not buffers:
+        return []
+    names = "".join(f"{name}\\0" for name in [f"MPI_{function.c_name}", *buffers])
+    return [f'entry_note_buffers("{names}", {buffers[0]}, {buffers[-1]});']
+
+
 def checked_body(function: Function) -> list[str]:
     passings = {p: pass_parameter(p, function.large) for p in function.parameters}
     call = call_expression(function, {p.name: v.argument for p, v in passings.items()})
     lines = [line for passing in passings.values() for line in passing.variables]
     enter = "entry_begin_anytime" if "anytime" in function.flags else "entry_begin"
     lines += [f'int code = {enter}("MPI_{function.c_name}");', fail_if("code", "code")]
+    lines += note_buffers(function)
     for p in sorted(passings, key=check_order):
         lines += when_significant(p, passings[p].checks)
     if function.call:

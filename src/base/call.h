@@ -22,6 +22,10 @@ struct call {
     bool holds_lock;
     int cause; /* when the call returns MPI_ERR_IN_STATUS: the first error in a status */
     enum language language; /* set only by the calls that take such a value */
+    /* For a crash report: the buffers of the latest call that had any. Its name and then theirs
+     * follow each other as strings, up to an empty one. */
+    const char *buffer_names;
+    const void *buffers[2];
     /* Set with call_blame. It holds a reference. */
     struct object *blamed;
 };

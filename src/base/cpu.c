@@ -1,6 +1,7 @@
 /* Copying with non-temporal stores. */
 #include "base/cpu.h"
 #include <string.h>
+#include <ucontext.h>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -34,3 +35,14 @@ void cpu_copy_streaming(void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 #endif
+
+#if defined(__x86_64__)
+#define STACK_POINTER gregs[REG_RSP]
+#else
+#define STACK_POINTER sp
+#endif
+
+uintptr_t cpu_stack_pointer(const void *context)
+{
+    return ((const ucontext_t *)context)->uc_mcontext.STACK_POINTER;
+}

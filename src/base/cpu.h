@@ -3,6 +3,7 @@
 #define BASE_CPU_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     CACHE_LINE = 64,
@@ -27,6 +28,9 @@ static inline void cpu_prefetch_for_write(const void *address)
     __builtin_prefetch(address, 1);
 #endif
 }
+
+/* From the third argument of a signal handler. */
+uintptr_t cpu_stack_pointer(const void *context);
 
 /* Copies past the cache where the processor can. `to` starts a cache line. The copy is ordered
  * before any later release store, as an ordinary one is. */

@@ -77,6 +77,16 @@ int linux_quota_cores(void)
     return (int)cores;
 }
 
+int linux_thread_count(void)
+{
+    /* It is the 20th field. The second, in brackets, may hold blanks. */
+    char text[1024];
+    const char *field = strrchr(read_text("/proc/self", "stat", text, sizeof text), ')');
+    for (int number = 2; field && number < 20; number++)
+        field = strchr(field + 1, ' ');
+    return field ? (int)strtol(field, NULL, 10) : 0;
+}
+
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes)
 {
     struct iovec local = {to, bytes}, remote = {(void *)(uintptr_t)address, bytes};

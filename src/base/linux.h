@@ -19,6 +19,9 @@ void linux_futex_wake(atomic_uint *word);
 /* The cores' worth of time that this process's control groups allow it, or INT_MAX. */
 int linux_quota_cores(void);
 
+/* The threads of this process, or 0 if that cannot be told. */
+int linux_thread_count(void);
+
 /* Reads another process's memory. Returns false where that is denied, or the address is bad. */
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes);
 

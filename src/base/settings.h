@@ -2,8 +2,19 @@
 #ifndef BASE_SETTINGS_H
 #define BASE_SETTINGS_H
 
+/* False only in a build that measures what checking costs. Each hook on a hot path tests it. */
+#ifdef TUTTI_WITHOUT_CHECKING
+#define CHECKING 0
+#else
+#define CHECKING 1
+#endif
+
+enum check_mode { CHECK_ON, CHECK_WARN, CHECK_STRICT };
+
 extern struct settings {
     int cores; /* 0 to find out */
+    int check; /* enum check_mode */
+    int standstill_seconds;
 } settings;
 
 /* Ends the process, naming the variable, if one has a bad value. */

@@ -5,6 +5,7 @@
 
 #include "base/call.h"
 #include "check/collective_kind.h"
+#include "check/mode.h"
 #include "datatype/span.h"
 
 enum { MATCH_ANY = -1 };
@@ -37,17 +38,32 @@ static inline enum collective_kind collective_word_kind(uint32_t word)
     return word & ((1U << COLLECTIVE_OP_SHIFT) - 1);
 }
 
+static inline uint8_t collective_word_op(uint32_t word)
+{
+    return (word & ((1U << COLLECTIVE_ROOT_SHIFT) - 1)) >> COLLECTIVE_OP_SHIFT;
+}
+
+static inline int collective_word_root(uint32_t word)
+{
+    return (int)(word >> COLLECTIVE_ROOT_SHIFT);
+}
+
+/* Such as "MPI_Bcast", for any form of the call. */
+const char *collective_name(uint32_t word);
+
 /* The call site in the top 48 bits, and then the id of the datatype's element. The lowest byte is
  * left for the protocol. */
 static inline uint64_t envelope_origin(const void *site, const struct datatype *type)
 {
+    if (!CHECKING)
+        return 0;
     return (uint64_t)(uintptr_t)site << ORIGIN_SITE_SHIFT | (uint64_t)type->element_id << 8;
 }
 
 static inline void envelope_describe(struct envelope *envelope, const struct datatype *type,
                                      int64_t bytes, const void *site)
 {
-    envelope->signature = signature_of(type, bytes);
+    envelope->signature = CHECKING ? signature_of(type, bytes) : SIGNATURE_ANY;
     envelope->origin = envelope_origin(site, type);
     envelope->bytes = bytes;
 }

@@ -1,29 +1,82 @@
-/* Judging a message against its receive. */
+/* Judging a message against its receive, and one rank's collective call against another's. */
 #include "check/mismatch.h"
-#include "base/error.h"
-#include <inttypes.h>
+#include "datatype/named.h"
 
-int mismatch_judge(const struct envelope *sent, const struct envelope *expected,
-                   const struct datatype *receive_type)
+static enum disagreement compare_words(uint32_t one, uint32_t other)
+{
+    if (collective_word_kind(one) != collective_word_kind(other))
+        return DISAGREE_ON_CALL;
+    if (collective_word_root(one) != collective_word_root(other))
+        return DISAGREE_ON_ROOT;
+    return one != other ? DISAGREE_ON_OP : AGREED;
+}
+
+static bool signatures_differ(uint32_t one, uint32_t other)
+{
+    return one != other && one != SIGNATURE_ANY && other != SIGNATURE_ANY;
+}
+
+/* MPI_PACKED matches anything, and a pair matches its members. */
+static bool matches_only_itself(const struct datatype *element)
+{
+    return element && element != named_type(MPI_PACKED) && element->family != FAMILY_PAIR &&
+           element->family != FAMILY_REAL_PAIR;
+}
+
+static bool elements_differ(const struct envelope *sent, const struct envelope *expected)
+{
+    const struct datatype *one = datatype_of_element_id(envelope_element_id(sent));
+    const struct datatype *other = datatype_of_element_id(envelope_element_id(expected));
+    return one != other && matches_only_itself(one) && matches_only_itself(other);
+}
+
+enum disagreement mismatch_of_message(const struct envelope *sent, const struct envelope *expected,
+                                      const struct datatype *receive_type)
 {
     if (sent->collective != expected->collective)
-        return error_new(MPI_ERR_NOT_SAME,
-                         "rank %d is in another collective, or has another root or op",
-                         sent->key.source);
-    if (sent->bytes > expected->bytes)
-        return error_new(MPI_ERR_TRUNCATE,
-                         "message truncated: rank %d sent %" PRId64
-                         " bytes, and the count allows %" PRId64,
-                         sent->key.source, sent->bytes, expected->bytes);
-    if (sent->collective && sent->bytes != expected->bytes)
-        return error_new(MPI_ERR_COUNT,
-                         "rank %d sent %" PRId64 " bytes, and the count calls for %" PRId64,
-                         sent->key.source, sent->bytes, expected->bytes);
+        return compare_words(sent->collective, expected->collective);
+    bool counts_differ =
+        sent->collective ? sent->bytes != expected->bytes : sent->bytes > expected->bytes;
+    if (counts_differ)
+        return DISAGREE_ON_COUNT;
+    if (!sent->bytes)
+        return AGREED;
     uint32_t wanted =
         sent->collective ? expected->signature : signature_of(receive_type, sent->bytes);
-    if (!sent->bytes || sent->signature == wanted || sent->signature == SIGNATURE_ANY ||
-        wanted == SIGNATURE_ANY)
-        return MPI_SUCCESS;
-    return error_new(MPI_ERR_TYPE, "rank %d sent another datatype than the receiver's",
-                     sent->key.source);
+    if (signatures_differ(sent->signature, wanted))
+        return DISAGREE_ON_TYPE;
+    return check_is_strict() && elements_differ(sent, expected) ? DISAGREE_ON_EXACT_TYPE : AGREED;
+}
+
+static bool has_equal_blocks(const struct envelope *call)
+{
+    switch (collective_word_kind(call->collective)) {
+    case COLLECTIVE_NONE:
+    case COLLECTIVE_Gatherv:
+    case COLLECTIVE_Scatterv:
+    case COLLECTIVE_Allgatherv:
+    case COLLECTIVE_Alltoallv:
+    case COLLECTIVE_Alltoallw:
+    case COLLECTIVE_Reduce_scatter:
+        return false;
+    default:
+        return true;
+    }
+}
+
+enum disagreement mismatch_of_calls(const struct envelope *one, const struct envelope *other)
+{
+    if (one->collective != other->collective)
+        return compare_words(one->collective, other->collective);
+    if (!has_equal_blocks(one) || !one->bytes || !other->bytes)
+        return AGREED;
+    return one->bytes != other->bytes ? DISAGREE_ON_COUNT : AGREED;
+}
+
+bool mismatch_concerns_all(const struct mismatch *mismatch)
+{
+    if (mismatch->about == DISAGREE_ON_TAKING_PART)
+        return false;
+    return mismatch->about < DISAGREE_ON_COUNT ||
+           (has_equal_blocks(&mismatch->sent) && mismatch->sender != mismatch->receiver);
 }

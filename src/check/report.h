@@ -1,9 +1,50 @@
-/* The one report that a failing job writes. */
+/* The one report that a failing job writes, and warnings. */
 #ifndef CHECK_REPORT_H
 #define CHECK_REPORT_H
+
+#include "check/place.h"
+#include "object/comm.h"
+
+/* Its texts may hold places. */
+struct report {
+    struct text heading, advice;
+    struct report_row *rows;
+    int row_count, row_capacity;
+};
+
+/* Whether this rank is the first to fail, and so must explain the failure and then end the job. A
+ * rank that is not must wait to be stopped. Safe in a signal handler. */
+bool report_claim(void);
+_Noreturn void report_await_end(void);
+enum { REPORT_SECONDS = 10 }; /* how long the others wait */
+
+/* Whether no rank has yet warned of this site of ours. */
+bool report_claim_warning(uintptr_t site);
+
+/* Each line of `lines` is a row: a place, a tab, and what the rank does there. A line with no tab
+ * is a remark, which follows the rows. */
+void report_add_rows(struct report *report, peer_id rank, const char *lines);
+bool report_has_rank(const struct report *report, peer_id rank);
+
+/* Prints a report with like rows folded together, and frees its rows. */
+void report_print(struct report *report);
+void report_warn(struct report *report);
+_Noreturn void report_end_job(struct report *report, int error_class);
+
+/* Writes finished text to the standard error stream. Safe in a signal handler. */
+void report_write(struct text *text);
+
+/* "rank 3 on HOST" */
+void report_add_this_rank(struct text *text);
+
+/* A communicator's name, or else where it was made. NULL is one that has been freed. */
+void report_add_comm(struct text *text, const struct comm *comm);
 
 /* Reports an error of the current call, unless another rank has reported first, and ends the job.
  */
 _Noreturn void report_fatal_error(int code);
+
+/* Returns the code; but where checking only warns, does so and returns MPI_SUCCESS. */
+int report_or_warn(int code);
 
 #endif

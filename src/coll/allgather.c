@@ -86,6 +86,8 @@ static int launch(enum collective_kind kind, struct blocks own, struct blocks al
         first = NULL;
     else if (comm->size > 2 && plan_allgather_through_root(comm->size, blocks_only(&all).bytes))
         first = start_through_root;
+    if (!coll.in_place)
+        TRY(blocks_check_apart(&own, &all, comm->rank));
     return coll_launch(&coll, first, form, request);
 }
 

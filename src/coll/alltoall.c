@@ -70,14 +70,15 @@ static int launch(enum collective_kind kind, struct blocks send, struct blocks r
     coll.in_place = send.base == MPI_IN_PLACE;
     coll.send = send;
     coll.receive = receive;
-    if (kind == COLLECTIVE_Alltoall) {
-        bool is_empty = blocks_are_empty(&send) && blocks_are_empty(&receive);
-        return coll_launch(&coll, is_empty ? NULL : start, form, request);
-    }
-    if (!coll.in_place)
+    bool is_even = kind == COLLECTIVE_Alltoall;
+    if (!is_even && !coll.in_place)
         TRY(blocks_check(&send, "sendbuf", comm->size));
-    TRY(blocks_check(&receive, "recvbuf", comm->size));
-    return coll_launch(&coll, start, form, request);
+    if (!is_even)
+        TRY(blocks_check(&receive, "recvbuf", comm->size));
+    if (!coll.in_place)
+        TRY(overlap_check_buffers(blocks_at(&send, comm->rank), blocks_at(&receive, comm->rank)));
+    bool is_empty = is_even && blocks_are_empty(&send) && blocks_are_empty(&receive);
+    return coll_launch(&coll, is_empty ? NULL : start, form, request);
 }
 
 int api_alltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,

@@ -1,9 +1,10 @@
 /* Driving a collective's steps in each form of the call, and the messages that steps share. */
 #include "coll/engine.h"
 #include "base/error.h"
-#include "check/mismatch.h"
 #include "coll/coll.h"
+#include "coll/gate.h"
 #include "coll/scratch.h"
+#include "p2p/dispute.h"
 #include "p2p/wait.h"
 #include <limits.h>
 
@@ -11,7 +12,14 @@ static void run_step(struct coll *coll)
 {
     coll_step *step = coll->next;
     coll->next = NULL;
-    step(coll);
+    if (!abandon_stops(&coll->request, &coll->envelope.key))
+        step(coll);
+}
+
+static void remember(const struct coll *coll)
+{
+    if (CHECKING && coll->first)
+        history_add(&coll->envelope);
 }
 
 /* Runs steps until one has to wait. The caller holds one part, so that none of them settles it. */
@@ -22,6 +30,7 @@ static void advance(struct request *request)
         run_step(coll);
     if (request->pending == 1) {
         scratch_release(&coll->scratch);
+        remember(coll);
         request->source = MPI_ANY_SOURCE;
         request->tag = MPI_ANY_TAG;
         request->bytes = 0;
@@ -121,11 +130,16 @@ static int run_blocking(struct coll *coll)
     /* Another thread may free them meanwhile. */
     if (call_threads_multiple)
         for_each_object(coll, object_retain);
+    if (check_is_strict() && coll->first)
+        coll_pass_gate(coll);
     for (coll->next = coll->first; coll->next;) {
         run_step(coll);
         wait_for_request(&coll->request);
     }
     scratch_release(&coll->scratch);
+    remember(coll);
+    if (coll->first)
+        dispute_glance(&coll->envelope.key);
     if (call_threads_multiple)
         for_each_object(coll, object_release);
     return coll->request.error;
@@ -231,7 +245,7 @@ void coll_copy_block(struct coll *coll, struct span to, struct span from)
     struct envelope sent = coll->envelope;
     coll_describe(coll, to);
     if (UNLIKELY(!envelopes_plainly_agree(&sent, &coll->envelope)))
-        request_fail(&coll->request, mismatch_judge(&sent, &coll->envelope, to.type));
+        dispute_message(&coll->request, &sent, &coll->envelope, to.type);
     int64_t bytes = min64(to.bytes, from.bytes);
     if (!to.type->dense || !from.type->dense)
         datatype_copy(to.type, to.base, from.type, from.base, bytes);

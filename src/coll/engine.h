@@ -7,6 +7,7 @@
 #define COLL_ENGINE_H
 
 #include "base/integers.h"
+#include "check/overlap.h"
 #include "coll/tree.h"
 #include "p2p/operation.h"
 
@@ -56,6 +57,8 @@ static inline void coll_init(struct coll *coll, enum collective_kind kind, struc
 {
     request_init_on_stack(&coll->request, comm);
     coll->envelope.collective = collective_word(kind, 0, root);
+    coll->envelope.origin = envelope_origin(this_call.site, datatype_byte);
+    coll->envelope.bytes = 0;
     coll->rank = comm->rank;
     coll->size = comm->size;
     coll->root = root;
@@ -118,13 +121,18 @@ int blocks_check(const struct blocks *blocks, const char *name, int size);
 int blocks_check_only(const struct blocks *blocks, const char *name);
 int coll_refuse_in_place(const char *name, const struct coll *coll);
 
+/* Refuses a rank's one block where it lies on the first of all blocks, or on its own among them. */
+static inline int blocks_check_apart(const struct blocks *own, const struct blocks *all, int rank)
+{
+    TRY(overlap_check_buffers(blocks_only(own), blocks_at(all, 0)));
+    return rank ? overlap_check_buffers(blocks_only(own), blocks_at(all, rank)) : MPI_SUCCESS;
+}
+
 /* Says what the following messages are parts of, which is what sender and receiver must agree on.
  */
 static inline void coll_describe(struct coll *coll, struct span whole)
 {
-    coll->envelope.signature = signature_of(whole.type, whole.bytes);
-    coll->envelope.origin = envelope_origin(coll->request.site, whole.type);
-    coll->envelope.bytes = whole.bytes;
+    envelope_describe(&coll->envelope, whole.type, whole.bytes, coll->request.site);
 }
 
 static ALWAYS_INLINE void coll_send(struct coll *coll, int rank, struct span data)

@@ -44,6 +44,8 @@ static int launch(enum collective_kind kind, struct blocks all, struct blocks ow
         return coll_refuse_in_place(gathers ? "sendbuf" : "recvbuf", &coll);
     if (comm->rank == root && !is_even)
         TRY(blocks_check(&all, gathers ? "recvbuf" : "sendbuf", comm->size));
+    if (comm->rank == root && !coll.in_place)
+        TRY(blocks_check_apart(&own, &all, root));
     bool is_empty = is_even && blocks_are_empty(&all) && blocks_are_empty(&own);
     return coll_launch(&coll, is_empty ? NULL : gathers ? gather : scatter, form, request);
 }

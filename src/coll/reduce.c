@@ -168,6 +168,8 @@ static int launch(struct coll *coll, const void *sendbuf, void *recvbuf, int64_t
         coll->receive = blocks_even(recvbuf, count, datatype);
     else if (sendbuf == MPI_IN_PLACE)
         return coll_refuse_in_place("sendbuf", coll);
+    if (coll->receive.type && sendbuf != MPI_IN_PLACE)
+        TRY(overlap_check_buffers(blocks_only(&coll->send), blocks_only(&coll->receive)));
     return coll_launch(coll, count && datatype->size ? start : NULL, form, request);
 }
 

@@ -90,6 +90,9 @@ static int launch(enum collective_kind kind, struct blocks send, struct blocks r
         TRY(blocks_check(&coll.send, coll.in_place ? "recvbuf" : "sendbuf", comm->size));
         TRY(blocks_check_only(&receive, "recvbuf"));
     }
+    if (!coll.in_place) /* the send buffer holds at least as much as this rank receives */
+        TRY(overlap_check_buffers(span_of(send.base, receive.count, send.type),
+                                  blocks_only(&receive)));
     bool is_empty = !send.type->size || (!send.counts.values && !send.count);
     return coll_launch(&coll, is_empty ? NULL : start, form, request);
 }

@@ -90,6 +90,8 @@ static int launch(enum collective_kind kind, const void *sendbuf, void *recvbuf,
         coll.receive = blocks_even(recvbuf, count, datatype);
     if (coll.receive.type || sendbuf == MPI_IN_PLACE)
         TRY(blocks_check_only(sendbuf == MPI_IN_PLACE ? &coll.send : &coll.receive, "recvbuf"));
+    if (coll.receive.type && sendbuf != MPI_IN_PLACE)
+        TRY(overlap_check_buffers(blocks_only(&coll.send), blocks_only(&coll.receive)));
     return coll_launch(&coll, blocks_are_empty(&coll.send) ? NULL : start, form, request);
 }
 

@@ -1,5 +1,6 @@
 /* The arithmetic of type maps, and the life of a derived type. */
 #include "datatype/builder.h"
+#include "base/call.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -31,6 +32,7 @@ struct builder *builder_start(int combiner, bool large, struct datatype *const *
     struct builder *builder = memory_array(1, sizeof *builder);
     struct datatype *type = &builder->type;
     object_init(&type->object, HANDLE_DATATYPE, derived_destroy);
+    type->site = this_call.site;
     recipe_init(&builder->recipe, combiner, large, oldtypes, oldtype_count);
     type->recipe = &builder->recipe;
     type->sequence.parts = memory_array(oldtype_count, sizeof(struct part));

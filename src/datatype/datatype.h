@@ -33,6 +33,7 @@ struct datatype {
     struct sequence sequence; /* what the bytes are */
     struct recipe *recipe;    /* how the program made it; NULL in a named type */
     char *name;               /* from MPI_Type_set_name, or NULL */
+    const void *site;         /* of the call that made it; NULL in a named type */
     int loans;                /* how many of the program's references are from datatype_lend */
     uint8_t scalar;           /* in a named type: enum scalar */
     uint8_t family;           /* in a named type: enum family */

@@ -3,6 +3,7 @@
 #include "base/errhandler.h"
 #include "base/error.h"
 #include "check/report.h"
+#include "p2p/dispute.h"
 
 int entry_out_of_time(void)
 {
@@ -27,8 +28,10 @@ int entry_raise(int code, struct object *target)
     this_call.blamed = NULL;
     this_call.cause = MPI_SUCCESS;
     target = blamed ? blamed : target ? target : default_target();
-    if (!target || !errhandler_invoke(target, cause))
+    if (!target || !errhandler_invoke(target, cause)) {
+        dispute_report_if_fatal();
         report_fatal_error(cause);
+    }
     if (blamed)
         object_release(blamed);
     return code;

@@ -5,6 +5,7 @@
 #include "api.h"
 #include "base/call.h"
 #include "base/memory.h"
+#include "base/settings.h"
 #include "entry/argument.h"
 #include "world/world.h"
 
@@ -25,6 +26,15 @@ static inline int entry_begin(const char *function)
     if (call_threads_multiple)
         call_lock();
     return LIKELY(world_is_running()) ? MPI_SUCCESS : entry_out_of_time();
+}
+
+static inline void entry_note_buffers(const char *names, const void *first, const void *second)
+{
+    if (!CHECKING)
+        return;
+    this_call.buffer_names = names;
+    this_call.buffers[0] = first;
+    this_call.buffers[1] = second;
 }
 
 /* Any thread may make these calls at any thread level, so they always lock. */

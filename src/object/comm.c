@@ -75,10 +75,20 @@ static void destroy(struct object *object)
 struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler)
 {
     struct comm *comm = memory_allocate(sizeof *comm);
-    *comm = (struct comm){0};
+    *comm = (struct comm){.site = this_call.site};
     object_init(&comm->object, HANDLE_COMM, destroy);
     fill_in(comm, group, context, errhandler);
     return comm;
+}
+
+struct comm *comm_of_context(uint64_t context)
+{
+    for (uint32_t i = 0; i < handle_tables[HANDLE_COMM].used; i++) {
+        struct comm *comm = (struct comm *)handle_tables[HANDLE_COMM].slots[i].object;
+        if (comm && comm->context == context - context % CONTEXT_STEP)
+            return comm;
+    }
+    return NULL;
 }
 
 const char *comm_name(const struct comm *comm)

@@ -34,6 +34,7 @@ struct comm {
     struct topology *topology;  /* one block from malloc, or NULL */
     struct send_buffer *buffer; /* attached for buffered sends, or NULL */
     char *name;                 /* or NULL */
+    const void *site;           /* of the call that made it; NULL if it is predefined */
 };
 
 extern struct comm comm_world, comm_self;
@@ -46,6 +47,9 @@ uint64_t comm_new_context(void);
 
 /* Returns a communicator with one reference. It takes its own on the group and the handler. */
 struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler);
+
+/* The communicator that has this context id, at any offset; or NULL. It is slow. */
+struct comm *comm_of_context(uint64_t context);
 
 /* Keeps those of the hints that mean something for a communicator. `info` may be NULL. */
 void comm_take_hints(struct comm *comm, const struct info *info);

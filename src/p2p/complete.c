@@ -43,8 +43,8 @@ static int outcome(const struct request *request, MPI_Status *status)
 static ALWAYS_INLINE int retire(enum completion how, struct request *request, MPI_Request *handle,
                                 MPI_Status *status)
 {
-    int code = outcome(request, status);
     request_notify(request, REQUEST_COMPLETED);
+    int code = outcome(request, status);
     if (how == COMPLETE_PEEK)
         return code;
     request->active = false;

@@ -17,6 +17,8 @@ struct endpoint {
     /* Where FRAME_MOREs go: one of these, or neither between messages. */
     struct receive *arriving_receive;
     struct early_message *arriving_message;
+
+    struct note *leaving_note, *arriving_note; /* of which only a part has moved */
 };
 
 extern struct endpoint **endpoints; /* by peer; NULL before first contact */

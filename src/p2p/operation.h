@@ -49,6 +49,8 @@ static ALWAYS_INLINE void operation_send(struct request *owner, const struct ope
         return;
     struct envelope envelope = operation_envelope(send, owner);
     struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
+    if (check_is_strict())
+        mode = SEND_SYNCHRONOUS;
     if (mode != SEND_STANDARD || !send_try(endpoint, &envelope, data))
         send_start(owner, endpoint, &envelope, data, mode);
 }

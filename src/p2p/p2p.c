@@ -1,8 +1,10 @@
 /* Sends, receives and exchanges, in their blocking, nonblocking and persistent forms. */
 #include "p2p/p2p.h"
 #include "api.h"
+#include "check/overlap.h"
 #include "p2p/complete.h"
 #include "p2p/operation.h"
+#include "p2p/strict.h"
 
 struct request *persistent_new(const struct request_type *type, const struct operation *operation,
                                struct comm *comm)
@@ -79,6 +81,7 @@ int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest,
         *request = request_new(comm);
         operation_send(*request, &send, &send.data, mode);
     }
+    strict_lend(*request, dest, &send.data, false);
     return MPI_SUCCESS;
 }
 
@@ -86,6 +89,7 @@ int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, in
              struct comm *comm, MPI_Status *status)
 {
     struct operation receive = {span_of(buf, count, datatype), source, tag, CONTEXT_POINT_TO_POINT};
+    TRY(strict_check_receive(source, &receive.data));
     return receive_and_wait(&receive, comm, status);
 }
 
@@ -96,9 +100,11 @@ int p2p_receive_request(void *buffer, int64_t count, struct datatype *type, int 
     if (form == CALL_PERSISTENT) {
         *request = persistent_new(&persistent_receive, &receive, comm);
     } else {
+        TRY(strict_check_receive(source, &receive.data));
         *request = request_new(comm);
         operation_receive(*request, &receive);
     }
+    strict_lend(*request, source, &receive.data, true);
     return MPI_SUCCESS;
 }
 
@@ -125,6 +131,9 @@ int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *s
                              CONTEXT_POINT_TO_POINT};
     struct operation receive = {span_of(receive_buffer, receive_count, receive_type), source,
                                 receive_tag, CONTEXT_POINT_TO_POINT};
+    if (dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
+        TRY(overlap_check_buffers(send.data, receive.data));
+    TRY(strict_check_receive(source, &receive.data));
     struct request blocking, *owner = &blocking;
     if (request)
         *request = owner = request_new(comm);

@@ -1,6 +1,7 @@
 /* Probes, and receiving the messages that matched probes take. */
 #include "api.h"
 #include "p2p/complete.h"
+#include "p2p/dependency.h"
 #include "p2p/operation.h"
 #include "p2p/p2p.h"
 
@@ -40,6 +41,15 @@ static bool has_message(void *pattern)
     return match_find_message(pattern);
 }
 
+static void await_message(struct match_key *pattern, struct comm *comm)
+{
+    struct dependency probe = {
+        .noun = "a message from", .comm = comm, .key = *pattern, .site = this_call.site};
+    dependency_add(&probe);
+    wait_until(has_message, pattern);
+    dependency_remove(&probe);
+}
+
 int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
               MPI_Status *status)
 {
@@ -55,7 +65,7 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
     }
     struct match_key pattern = operation_pattern(source, tag, comm->context);
     if (!found)
-        wait_until(has_message, &pattern);
+        await_message(&pattern, comm);
     else if (!(*found = wait_test(has_message, &pattern)))
         return MPI_SUCCESS;
     struct match_entry *entry = match_find_message(&pattern);

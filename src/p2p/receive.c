@@ -1,7 +1,7 @@
 /* Matching what arrives, keeping what is early, and copying or combining data into place. */
 #include "p2p/receive.h"
 #include "base/integers.h"
-#include "check/mismatch.h"
+#include "p2p/dispute.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
 
@@ -19,6 +19,7 @@ struct message_extent {
 };
 
 struct recycler receive_recycler = {.size = sizeof(struct receive)};
+int64_t receives_under_way;
 struct link receives_pullable = LIST_INITIALIZER(receives_pullable);
 
 static struct recycler inline_messages[] = {{.size = sizeof(struct early_message) + TINY_BYTES},
@@ -77,7 +78,7 @@ static ALWAYS_INLINE void bind(struct receive *receive, const struct envelope *e
 {
     struct request *owner = receive->owner;
     if (UNLIKELY(!envelopes_plainly_agree(envelope, &receive->entry.envelope)))
-        request_fail(owner, mismatch_judge(envelope, &receive->entry.envelope, receive->data.type));
+        dispute_message(owner, envelope, &receive->entry.envelope, receive->data.type);
     owner->source = envelope->key.source;
     owner->tag = envelope->key.tag;
     owner->bytes = min64(length, receive->data.bytes);
@@ -111,8 +112,10 @@ static ALWAYS_INLINE void take_inline(struct receive *receive, const struct enve
 static void count_arrival(struct receive *receive, int64_t bytes)
 {
     receive->arrived += bytes;
-    if (receive->arrived == receive->length)
+    if (receive->arrived == receive->length) {
+        receives_under_way--;
         finish(receive);
+    }
 }
 
 /* Takes the part of a longer message that is here, and arranges for the rest. */
@@ -121,6 +124,7 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
 {
     bind(receive, envelope, extent->length);
     receive->is_matched = true;
+    receives_under_way++;
     receive->length = extent->length;
     receive->arrived = 0;
     if (extent->offer.send) {

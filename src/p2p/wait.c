@@ -3,8 +3,10 @@
  * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
 #include "p2p/wait.h"
 #include "base/integers.h"
+#include "p2p/note.h"
 #include "p2p/receive.h"
 #include "p2p/send.h"
+#include "p2p/watch.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
 
@@ -71,6 +73,9 @@ static void handle(const struct frame *frame)
     case FRAME_CANCELLED:
         send_handle_cancelled((const struct reply_body *)frame->body);
         break;
+    case FRAME_NOTE:
+        note_handle_frame(frame);
+        break;
     default:
         readers_add_ring(frame);
     }
@@ -102,12 +107,16 @@ static ALWAYS_INLINE bool progress(void)
         const struct frame *frame = reader_peek(reader);
         if (!frame)
             continue;
-        if (LIKELY(frame->kind == FRAME_INLINE))
+        uint8_t kind = frame->kind;
+        if (LIKELY(kind == FRAME_INLINE))
             receive_handle_inline(frame);
         else
             handle(frame);
         reader_consume(reader, frame);
-        worked = true;
+        if (LIKELY(frame_kind_is_traffic(kind)))
+            worked = true;
+        else
+            reader--; /* that was no work, so look at the same queue again */
     }
     LIST_FOR_EACH(link, &endpoints_backlogged)
     worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
@@ -141,8 +150,12 @@ static void doze(struct lull *lull)
     readers_announce_sleep();
     LIST_FOR_EACH(link, &endpoints_backlogged)
     channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
-    if (progress()) {
+    bool worked = progress();
+    if (notes_are_fresh) /* more may follow, and a wake-up can be missed */
+        lull->next_sleep = FIRST_SLEEP;
+    if (worked || watch_before_sleep(lull->began, lull->length)) {
         lull->polls = 0;
+        wake_satisfied_followers();
     } else {
         stand_aside(lull->next_sleep);
         lull->next_sleep = min64(4 * lull->next_sleep, LONGEST_SLEEP);
@@ -235,6 +248,7 @@ bool wait_test(wait_condition *is_over, void *argument)
         return true;
     for (int pass = 0; pass < TEST_PASS_LIMIT; pass++) {
         if (!progress()) {
+            watch_after_failed_test();
             /* The program is probably polling, for a rank that needs this core. */
             if (wait_is_crowded)
                 stand_aside(0);
@@ -250,4 +264,23 @@ void wait_drain(void)
 {
     for (int pass = 0; pass < TEST_PASS_LIMIT && progress(); pass++)
         continue;
+}
+
+void wait_nap(int64_t nanoseconds)
+{
+    readers_announce_sleep();
+    if (!progress() && !notes_are_fresh)
+        readers_sleep(nanoseconds);
+    readers_end_sleep();
+}
+
+int wait_idle_threads(void)
+{
+    int count = 1;
+    LIST_FOR_EACH(link, &followers)
+    {
+        struct follower *follower = (struct follower *)link;
+        count += !follower->is_over(follower->argument);
+    }
+    return count;
 }

@@ -27,6 +27,13 @@ bool wait_test(wait_condition *is_over, void *argument);
 /* Makes what progress it can without waiting. */
 void wait_drain(void);
 
+/* For a rank that is writing a report: makes progress once, or else sleeps for so long at most or
+ * until a frame comes. It keeps the lock. */
+void wait_nap(int64_t nanoseconds);
+
+/* For the thread that polls: how many threads wait for something that has not happened yet. */
+int wait_idle_threads(void);
+
 /* Tells waiting threads of a change that did not come from progress. */
 void wait_notify(void);
 

@@ -23,6 +23,14 @@ bool channel_find_room(struct channel *channel)
     return position_is_before(channel->position, channel->limit);
 }
 
+bool channel_is_half_free(struct channel *channel)
+{
+    if (!channel_find_room(channel))
+        return false;
+    unsigned consumed = atomic_load_explicit(&channel->queue->consumed, memory_order_relaxed);
+    return position_is_before(channel->position, consumed + QUEUE_FRAMES / 2);
+}
+
 static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, unsigned ring)
 {
     last_on_inbox->body[0] = ring;

@@ -7,12 +7,21 @@
 #define TRANSPORT_CHANNEL_H
 
 #include "base/list.h"
+#include "base/settings.h"
 #include "transport/segment.h"
 
 enum {
     FRAME_RING_TAKEN, /* the transport's own: later frames of this sender come on that ring */
+    FRAME_NOTE,       /* part of a note; see p2p/note.h */
     FRAME_FIRST_FREE_KIND
 };
+
+/* Frames of the program's traffic are counted at both ends, so that the deadlock proof can tell
+ * that none is in flight. */
+static inline bool frame_kind_is_traffic(uint8_t kind)
+{
+    return kind >= FRAME_FIRST_FREE_KIND;
+}
 
 enum { CHANNEL_HOLDS = 32 };
 
@@ -21,6 +30,7 @@ struct channel {
     struct mailbox *mailbox;
     unsigned position; /* of the frame being written, or else the next one */
     unsigned limit;    /* positions before this one are known to be free */
+    unsigned traffic;  /* frames sent; see frame_kind_is_traffic */
     bool on_ring;
     int rank;
     int inbox_frames;
@@ -40,6 +50,9 @@ void channel_init(struct channel *channel, int rank);
 /* Whether a frame could be reserved now. On an inbox another writer may still get there first. */
 bool channel_find_room(struct channel *channel);
 struct frame *channel_reserve_slowly(struct channel *channel);
+
+/* Whether at least half of the queue is free. */
+bool channel_is_half_free(struct channel *channel);
 
 /* Has the peer wake us when it next makes room. */
 void channel_want_credit(struct channel *channel);
@@ -79,6 +92,7 @@ static inline void channel_publish(struct channel *channel, struct frame *frame,
     frame->payload = payload;
     /* Release: a reader that sees the lap sees the frame and its payload. */
     atomic_store_explicit(&frame->lap, frame_lap(channel->position++), memory_order_release);
+    channel->traffic += CHECKING && frame_kind_is_traffic(kind);
     /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
      * short for that reason. */
     if (UNLIKELY(atomic_load_explicit(&channel->mailbox->asleep, memory_order_relaxed)))

@@ -59,7 +59,8 @@ struct home {
 
 struct segment_header {
     atomic_bool failure_reported;
-    int stated_cores, quota_cores; /* as rank 0 sees them */
+    _Atomic uint64_t warned_sites[256]; /* hashes of the call sites that have had their warning */
+    int stated_cores, quota_cores;      /* as rank 0 sees them */
     _Atomic uint64_t usable_cpus[CPU_SETSIZE / 64];
 };
 

@@ -5,8 +5,12 @@
 #include "base/info.h"
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
+#include "check/crash.h"
 #include "coll/coll.h"
+#include "p2p/dispute.h"
 #include "p2p/wait.h"
+#include "p2p/watch.h"
+#include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 
@@ -42,6 +46,7 @@ int api_init_thread(int *argc, char ***argv, int required, int *provided)
     bootstrap_start();
     wait_start();
     comm_start_world();
+    crash_start();
     info_env_fill(argc && argv ? *argc : 0, argv ? *argv : NULL, job.size,
                   thread_level_name(required));
     world_stage = WORLD_RUNNING;
@@ -53,15 +58,34 @@ int api_init(int *argc, char ***argv)
     return api_init_thread(argc, argv, MPI_THREAD_SINGLE, &(int){0});
 }
 
+/* Waits for all ranks. Where one is in another collective instead and the error returns, it will
+ * come here later. Returns the first such error. */
+static int meet_all_ranks(void)
+{
+    for (int first_error = MPI_SUCCESS;;) {
+        struct match_key call = {.context = comm_world.context + CONTEXT_COLLECTIVE,
+                                 .tag = (int)(comm_world.collective_count & INT_MAX)};
+        int code = coll_barrier(COLLECTIVE_Finalize, &comm_world);
+        dispute_report_if_fatal();
+        first_error = first_error ? first_error : code;
+        if (!abandon_find(&call))
+            return first_error;
+    }
+}
+
 int api_finalize(void)
 {
     TRY(attributes_clear(&comm_self.attributes, &comm_self.object));
     TRY(attributes_clear(&comm_world.attributes, &comm_world.object));
     /* Every rank serves its unfinished sends until all are here, and so have received theirs. */
-    TRY(coll_barrier(COLLECTIVE_Finalize, &comm_world));
+    int code = meet_all_ranks();
+    watch_finish();
+    meet_all_ranks(); /* a report on what is left over needs the others alive */
     bootstrap_finish();
     world_stage = WORLD_FINALIZED;
-    return MPI_SUCCESS;
+    if (code)
+        call_blame(&comm_world.object);
+    return code;
 }
 
 int api_abort(struct comm *comm, int errorcode)

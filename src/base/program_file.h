@@ -1,0 +1,21 @@
+/* Executables and libraries. These calls use no heap, and are safe in a signal handler. */
+#ifndef BASE_PROGRAM_FILE_H
+#define BASE_PROGRAM_FILE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct program_file {
+    uintptr_t start; /* where its first byte is mapped */
+    char path[PATH_MAX];
+};
+
+/* Finds the file that a process has mapped at an address. */
+bool program_file_at(pid_t pid, uintptr_t address, struct program_file *file);
+
+/* Runs a program with one argument and no environment. Returns whether it wrote any output. */
+bool program_file_run(const char *path, const char *argument, char *output, size_t capacity);
+
+#endif

@@ -1,0 +1,29 @@
+/* Places in the program, from addresses to source lines. Safe in a signal handler.
+ *
+ * A rank adds a place to a text as a mark that holds offsets into program files, and so means the
+ * same in any process. Only the rank that prints the text pays for finding the lines. */
+#ifndef CHECK_PLACE_H
+#define CHECK_PLACE_H
+
+#include "check/text.h"
+#include "object/peer.h"
+
+/* The call that returns to `site` in the process of `peer`. */
+void place_add_site(struct text *text, peer_id peer, uintptr_t site);
+void place_add_own_site(struct text *text, const void *site);
+
+/* The MPI call that this thread is in. If a library made it, the place is that library's caller. */
+void place_add_this_call(struct text *text);
+
+/* In a signal handler: where the signal struck. If the stack is too damaged to follow, this faults
+ * in turn, and the handler must then call place_give_up_on_stack. */
+void place_add_interruption(struct text *text);
+void place_give_up_on_stack(void);
+
+/* Adds the first `length` bytes of `marked`, with each mark replaced by words. */
+void place_spell_out(struct text *text, const char *marked, size_t length);
+
+/* Says how to get source lines, if a place has been spelt out without one. */
+void place_add_advice(struct text *text);
+
+#endif

@@ -1,0 +1,54 @@
+/* Sets of ranks as bit maps. */
+#include "check/rank_set.h"
+#include "base/memory.h"
+#include "bootstrap/bootstrap.h"
+
+void rank_set_clear(struct rank_set *set)
+{
+    free(set->words);
+    set->words = NULL;
+}
+
+void rank_set_add(struct rank_set *set, peer_id rank)
+{
+    if (!set->words)
+        set->words = memory_array(job.size / 64 + 1, sizeof *set->words);
+    set->words[rank / 64] |= 1ULL << rank % 64;
+}
+
+void rank_set_remove(struct rank_set *set, peer_id rank)
+{
+    if (set->words)
+        set->words[rank / 64] &= ~(1ULL << rank % 64);
+}
+
+bool rank_set_has(const struct rank_set *set, peer_id rank)
+{
+    return set->words && set->words[rank / 64] >> rank % 64 & 1;
+}
+
+peer_id rank_set_next(const struct rank_set *set, peer_id from)
+{
+    for (; set->words && from < job.size; from = (from / 64 + 1) * 64) {
+        uint64_t rest = set->words[from / 64] >> from % 64;
+        if (rest)
+            return from + __builtin_ctzll(rest);
+    }
+    return NO_RANK;
+}
+
+void *rank_set_pack(const struct rank_set *set, size_t head_bytes, size_t *bytes)
+{
+    char *block = memory_allocate(head_bytes + (job.size / 2 + 1) * sizeof(struct rank_run));
+    struct rank_run *runs = (struct rank_run *)(block + head_bytes);
+    size_t count = 0;
+    RANK_SET_FOR_EACH(rank, set)
+    {
+        if (count && runs[count - 1].last == rank - 1)
+            runs[count - 1].last = rank;
+        else
+            runs[count++] = (struct rank_run){rank, rank};
+    }
+    *bytes = head_bytes + count * sizeof *runs;
+    return block;
+}

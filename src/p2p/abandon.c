@@ -1,0 +1,81 @@
+/* The calls that have been abandoned lately, and clearing up after them. */
+#include "p2p/abandon.h"
+#include "bootstrap/bootstrap.h"
+#include "p2p/dependency.h"
+#include "p2p/dispute.h"
+#include "p2p/receive.h"
+
+enum { REMEMBERED_CALLS = 256 };
+
+unsigned abandon_count;
+
+static struct mismatch abandoned[REMEMBERED_CALLS];
+
+const struct mismatch *abandon_find(const struct match_key *call)
+{
+    for (unsigned i = 0; i < abandon_count && i < REMEMBERED_CALLS; i++)
+        if (keys_name_one_call(&abandoned[i].sent.key, call))
+            return &abandoned[i];
+    return NULL;
+}
+
+void abandon(const struct mismatch *mismatch, const struct comm *comm)
+{
+    if (abandon_find(&mismatch->sent.key))
+        return;
+    abandoned[abandon_count++ % REMEMBERED_CALLS] = *mismatch;
+    for (int rank = 0; comm && rank < comm->size; rank++)
+        if (rank != comm->rank)
+            note_send(group_peer(comm->group, rank), NOTE_ABANDON, mismatch, sizeof *mismatch);
+}
+
+bool abandon_fail(struct request *request, const struct match_key *call)
+{
+    const struct mismatch *mismatch = abandon_find(call);
+    if (mismatch)
+        dispute_fail(request, mismatch);
+    return mismatch;
+}
+
+/* Receives it into nothing, which also lets a sender that waits go on. */
+static void discard(struct early_message *message)
+{
+    static struct request sink;
+    struct span nothing = span_of_bytes(NULL, 0);
+    struct receive *receive = receive_new(&sink, &nothing);
+    receive->entry.envelope = message->entry.envelope;
+    match_remove(&match_messages, &message->entry);
+    receive_take(receive, message);
+}
+
+static void fail_owner(const struct unfinished *operation, struct request *owner, void *argument)
+{
+    (void)argument;
+    if (operation->envelope.collective)
+        abandon_fail(owner, &operation->envelope.key);
+}
+
+static bool is_abandoned(const struct link *entry)
+{
+    const struct envelope *envelope = &((const struct match_entry *)entry)->envelope;
+    return envelope->collective && abandon_find(&envelope->key);
+}
+
+bool abandon_clear_queues(void)
+{
+    if (!abandon_count)
+        return false;
+    int64_t length = match_receives.length + match_messages.length;
+    dependencies_visit(fail_owner, NULL);
+    LIST_FOR_EACH(link, &match_receives.entries)
+    {
+        if (is_abandoned(link))
+            receive_cancel((struct receive *)link);
+    }
+    LIST_FOR_EACH(link, &match_messages.entries)
+    {
+        if (is_abandoned(link))
+            discard((struct early_message *)link);
+    }
+    return match_receives.length + match_messages.length != length;
+}

@@ -1,0 +1,41 @@
+/* Listing unfinished operations. */
+#include "p2p/dependency.h"
+#include "p2p/receive.h"
+#include "p2p/send.h"
+
+struct link dependencies = LIST_INITIALIZER(dependencies);
+
+static peer_id peer_or_any(const struct comm *comm, int rank)
+{
+    return !comm || rank == MATCH_ANY ? MATCH_ANY : comm_peer(comm, rank);
+}
+
+void dependencies_visit(dependency_visitor *visit, void *argument)
+{
+    LIST_FOR_EACH(link, &dependencies)
+    {
+        const struct dependency *declared = (struct dependency *)link;
+        struct envelope envelope = {.key = declared->key,
+                                    .origin = envelope_origin(declared->site, datatype_byte)};
+        visit(&(struct unfinished){declared->noun, declared->comm,
+                                   peer_or_any(declared->comm, declared->key.source), false,
+                                   envelope},
+              NULL, argument);
+    }
+    LIST_FOR_EACH(link, &match_receives.entries)
+    {
+        const struct receive *receive = (struct receive *)link;
+        const struct envelope *envelope = &receive->entry.envelope;
+        struct comm *comm = receive->owner->comm;
+        visit(&(struct unfinished){"a receive from", comm, peer_or_any(comm, envelope->key.source),
+                                   false, *envelope},
+              receive->owner, argument);
+    }
+    LIST_FOR_EACH(link, &sends_offered)
+    {
+        const struct send *send = (struct send *)link;
+        visit(&(struct unfinished){"a send to", send->owner->comm, send->endpoint->channel.rank,
+                                   true, send->envelope},
+              send->owner, argument);
+    }
+}

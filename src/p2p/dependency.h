@@ -1,0 +1,40 @@
+/* What this rank's unfinished operations depend on, for the deadlock proof and its report.
+ *
+ * Posted receives and offered sends speak for themselves. Anything else that can end a wait, or
+ * that another rank's wait may need from this one, must be declared while it lasts: a probe, a lock
+ * that a peer holds, a generalized request, an open port. */
+#ifndef P2P_DEPENDENCY_H
+#define P2P_DEPENDENCY_H
+
+#include "base/list.h"
+#include "check/wait_record.h"
+
+struct dependency {
+    struct link link;
+    /* For reports: a phrase that a rank will follow, such as "a message from". */
+    const char *noun;
+    /* NULL if it may end with no frame from a rank. This rank then counts as running. */
+    struct comm *comm;
+    struct match_key key; /* `source` is a rank of `comm`; it and `tag` may be MATCH_ANY */
+    const void *site;
+};
+
+extern struct link dependencies;
+
+static inline void dependency_add(struct dependency *dependency)
+{
+    list_append(&dependencies, &dependency->link);
+}
+
+static inline void dependency_remove(struct dependency *dependency)
+{
+    list_remove(&dependency->link);
+}
+
+/* Visits all of them, of either sort. `owner` is NULL for one that was declared. */
+struct request;
+typedef void dependency_visitor(const struct unfinished *operation, struct request *owner,
+                                void *argument);
+void dependencies_visit(dependency_visitor *visit, void *argument);
+
+#endif
