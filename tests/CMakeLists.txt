@@ -52,7 +52,7 @@ function(tutti_add_mpi_test source)
       add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${target}>)
       set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "${settings}" LABELS "${folder};${labels}" TIMEOUT ${timeout}
-        SKIP_REGULAR_EXPRESSION "test skipped: ")
+        SKIP_REGULAR_EXPRESSION "test skipped: " FAIL_REGULAR_EXPRESSION "tutti: warning")
     endforeach()
   endforeach()
 endfunction()

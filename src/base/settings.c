@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct settings settings = {.standstill_seconds = 30};
+struct settings settings = {.stall_milliseconds = 250, .standstill_seconds = 30};
 
 static const struct setting {
     const char *name;
@@ -15,6 +15,8 @@ static const struct setting {
 } table[] = {
     {"TUTTI_CORES", &settings.cores, "the number of cores that this machine's ranks share", NULL},
     {"TUTTI_CHECK", &settings.check, "how the program's use of MPI is checked", "on|warn|strict"},
+    {"TUTTI_STALL", &settings.stall_milliseconds,
+     "the milliseconds for which a rank waits before it looks for a deadlock", NULL},
     {"TUTTI_STANDSTILL", &settings.standstill_seconds,
      "the seconds after which waits are shown that may or may not be a deadlock", NULL},
 };

@@ -14,6 +14,7 @@ enum check_mode { CHECK_ON, CHECK_WARN, CHECK_STRICT };
 extern struct settings {
     int cores; /* 0 to find out */
     int check; /* enum check_mode */
+    int stall_milliseconds;
     int standstill_seconds;
 } settings;
 

@@ -112,6 +112,7 @@ void bootstrap_start(void)
 
 void bootstrap_finish(void)
 {
+    job.has_finished = true;
     if (launcher < 0)
         return;
     ask("cmd=finalize\n");

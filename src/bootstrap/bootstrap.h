@@ -7,7 +7,8 @@
 
 extern struct job {
     int rank, size;
-    int application; /* which of the launcher's programs this is, or -1 */
+    int application;   /* which of the launcher's programs this is, or -1 */
+    bool has_finished; /* the launcher no longer stops this rank if another fails */
 } job;
 
 /* Fills in `job`. These end the process, saying why, if the launcher fails them. */

@@ -2,14 +2,23 @@
 #ifndef CHECK_COLLECTIVE_KIND_H
 #define CHECK_COLLECTIVE_KIND_H
 
+#include <stdbool.h>
+
+/* Those that make an object come between Comm_dup and Finalize. */
 #define COLLECTIVE_KINDS(X)                                                                        \
     X(Barrier)                                                                                     \
-    X(Bcast) X(Gather) X(Gatherv) X(Scatter) X(Scatterv) X(Allgather) X(Allgatherv) X(Alltoall)    \
+    X(Bcast)                                                                                       \
+    X(Gather) X(Gatherv) X(Scatter) X(Scatterv) X(Allgather) X(Allgatherv) X(Alltoall)             \
         X(Alltoallv) X(Alltoallw) X(Reduce) X(Allreduce) X(Reduce_scatter) X(Reduce_scatter_block) \
             X(Scan) X(Exscan) X(Comm_dup) X(Comm_split) X(Comm_split_type) X(Comm_create)          \
                 X(Comm_create_group) X(Cart_create) X(Cart_sub) X(Finalize)
 
 #define COLLECTIVE_ENUMERATOR(name) COLLECTIVE_##name,
 enum collective_kind { COLLECTIVE_NONE, COLLECTIVE_KINDS(COLLECTIVE_ENUMERATOR) };
+
+static inline bool collective_makes_object(enum collective_kind kind)
+{
+    return kind >= COLLECTIVE_Comm_dup && kind < COLLECTIVE_Finalize;
+}
 
 #endif

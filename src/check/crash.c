@@ -58,7 +58,7 @@ static void add_buffer(struct text *text, uintptr_t address)
     text_add(text, "%s %s=%#" PRIxPTR ".\n", address >= nearest ? "" : ", with", nearest_name,
              nearest);
     text_add(text, "A buffer must be one block of memory that holds all that the count and "
-                   "datatype describe. An array of row pointers, such as an int **, is not.\n");
+                   "datatype describe.\nAn array of row pointers, such as an int **, is not.\n");
 }
 
 static void describe(const siginfo_t *info, const ucontext_t *context)
@@ -90,11 +90,11 @@ static void handle(int number, siginfo_t *info, void *context)
         if (report_claim())
             describe(info, context);
         else
-            sleep(REPORT_SECONDS);
+            report_await_end();
     } else if (first == gettid()) {
         place_give_up_on_stack();
     } else if (first) {
-        sleep(REPORT_SECONDS);
+        report_await_end();
     }
     signal(number, SIG_DFL);
     /* A fault strikes again on return, so a core dump shows it as it was. */

@@ -80,3 +80,13 @@ bool mismatch_concerns_all(const struct mismatch *mismatch)
     return mismatch->about < DISAGREE_ON_COUNT ||
            (has_equal_blocks(&mismatch->sent) && mismatch->sender != mismatch->receiver);
 }
+
+/* Truncation is an error of the standard's own, and a program cannot go on without its objects. */
+bool mismatch_is_only_warning(const struct mismatch *mismatch)
+{
+    if (!mismatch->sent.collective)
+        return check_only_warns() && mismatch->about != DISAGREE_ON_COUNT;
+    return check_only_warns() &&
+           !collective_makes_object(collective_word_kind(mismatch->sent.collective)) &&
+           !collective_makes_object(collective_word_kind(mismatch->expected.collective));
+}

@@ -45,6 +45,7 @@ enum disagreement mismatch_of_calls(const struct envelope *one, const struct env
 /* Whether all ranks' calls bear on it, and not just the two sides. */
 bool mismatch_concerns_all(const struct mismatch *mismatch);
 
+bool mismatch_is_only_warning(const struct mismatch *mismatch);
 int mismatch_error(const struct mismatch *mismatch);
 
 /* Fills in a report, with a row for each side. `comm` is NULL if it has been freed. */

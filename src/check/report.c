@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -17,7 +18,7 @@ enum {
     LINE_LIMIT = 16,
     REMARK_LIMIT = 3,
     RUNS_PER_LINE = 6,
-    EARLY_FAILURE_STAGGER_MICROSECONDS = 200000
+    HEAD_START = 200 * MILLISECOND /* enough to write a report */
 };
 
 struct report_row {
@@ -28,7 +29,8 @@ struct report_row {
     int line; /* on which it is printed */
 };
 
-/* The ranks of a machine settle it among themselves, and the launcher hears of the winner. */
+/* The ranks of a machine settle it among themselves, and the launcher hears of the winner. Across
+ * machines, the launcher is the one to choose among the winners. */
 bool report_claim(void)
 {
     if (segment.header && atomic_exchange(&segment.header->failure_reported, true))
@@ -39,9 +41,10 @@ bool report_claim(void)
 
 void report_await_end(void)
 {
-    for (unsigned left = REPORT_SECONDS; left;)
-        left = sleep(left);
-    bootstrap_abort(EXIT_FAILURE);
+    struct timespec left = {.tv_sec = REPORT_SECONDS};
+    if (job.has_finished)
+        left = (struct timespec){.tv_nsec = HEAD_START};
+    TEMP_FAILURE_RETRY(nanosleep(&left, &left));
 }
 
 static uint64_t hash_text(const char *text)
@@ -261,7 +264,7 @@ static void give_way_to_lower_ranks(void)
 {
     bootstrap_start();
     for (int rank = job.rank; rank; rank /= 2)
-        usleep(EARLY_FAILURE_STAGGER_MICROSECONDS);
+        usleep(HEAD_START / MICROSECOND);
 }
 
 void report_fatal_error(int code)
@@ -269,8 +272,10 @@ void report_fatal_error(int code)
     fflush(NULL);
     if (!segment.header)
         give_way_to_lower_ranks();
-    if (!report_claim())
+    if (!report_claim()) {
         report_await_end();
+        bootstrap_abort(error_class_of(code));
+    }
     struct report report = {0};
     describe_error(&report, code);
     report_end_job(&report, error_class_of(code));

@@ -15,7 +15,7 @@ struct report {
 /* Whether this rank is the first to fail, and so must explain the failure and then end the job. A
  * rank that is not must wait to be stopped. Safe in a signal handler. */
 bool report_claim(void);
-_Noreturn void report_await_end(void);
+void report_await_end(void);  /* returns if nobody has stopped this rank in time */
 enum { REPORT_SECONDS = 10 }; /* how long the others wait */
 
 /* Whether no rank has yet warned of this site of ours. */

@@ -80,7 +80,7 @@ void wait_record_explain_deadlock(struct report *report)
 {
     text_add(&report->heading, "deadlock: these ranks wait, and none of them can ever go on");
     text_add(&report->advice,
-             "Each send needs its receive, and each collective all its ranks. To break a cycle, "
+             "Each send needs its receive, and each collective all its ranks.\nTo break a cycle, "
              "reorder the calls, or use MPI_Sendrecv or nonblocking ones.");
     if (check_is_strict())
         text_add(&report->advice, "\nTUTTI_CHECK is strict, so no call relies on buffering, just "

@@ -41,16 +41,9 @@ static void warn(const struct mismatch *mismatch)
     report_warn(&report);
 }
 
-/* Truncation is an error of the standard's own, which programs test for. */
-static bool is_only_warning(const struct mismatch *mismatch)
-{
-    return check_only_warns() &&
-           (mismatch->sent.collective || mismatch->about != DISAGREE_ON_COUNT);
-}
-
 void dispute_fail(struct request *request, const struct mismatch *mismatch)
 {
-    if (is_only_warning(mismatch) || request->error)
+    if (mismatch_is_only_warning(mismatch) || request->error)
         return;
     request_fail(request, mismatch_error(mismatch));
     if (!fatal.about && handler_is_fatal(request->comm))
@@ -60,7 +53,7 @@ void dispute_fail(struct request *request, const struct mismatch *mismatch)
 /* With a fatal handler the others are left in the call, where the report can find them. */
 static void abandon_call(const struct mismatch *mismatch, struct comm *comm)
 {
-    abandon(mismatch, check_only_warns() || !handler_is_fatal(comm) ? comm : NULL);
+    abandon(mismatch, mismatch_is_only_warning(mismatch) || !handler_is_fatal(comm) ? comm : NULL);
 }
 
 void dispute_message(struct request *owner, const struct envelope *sent,
@@ -72,7 +65,7 @@ void dispute_message(struct request *owner, const struct envelope *sent,
     struct mismatch mismatch = {about, comm_peer(owner->comm, sent->key.source), job.rank, *sent,
                                 *expected};
     dispute_fail(owner, &mismatch);
-    if (is_only_warning(&mismatch))
+    if (mismatch_is_only_warning(&mismatch))
         warn(&mismatch);
     if (sent->collective && (!check_only_warns() || about <= DISAGREE_ON_ROOT))
         abandon_call(&mismatch, owner->comm);
@@ -82,11 +75,12 @@ void dispute_message(struct request *owner, const struct envelope *sent,
 static void settle(const struct mismatch *mismatch, bool call_is_over)
 {
     struct comm *comm = comm_of(mismatch);
-    if (!check_only_warns() && handler_is_fatal(comm))
+    bool is_warning = mismatch_is_only_warning(mismatch);
+    if (!is_warning && handler_is_fatal(comm))
         fatal = fatal.about ? fatal : *mismatch;
-    else if (check_only_warns() || call_is_over)
+    else if (is_warning || call_is_over)
         warn(mismatch);
-    if (!check_only_warns() || mismatch->about != DISAGREE_ON_OP)
+    if (!is_warning || mismatch->about != DISAGREE_ON_OP)
         abandon_call(mismatch, comm);
 }
 

@@ -11,8 +11,8 @@
 
 enum {
     /* Mismatches get a head start, since they say more than the deadlocks that they cause. */
-    EXAMINE_AFTER = 50 * MILLISECOND,
-    STALL_AFTER = 250 * MILLISECOND,
+    EXAMINATION_SPEED_UP = 5,
+    POLLING_EXAMINATION_PERIOD = 50 * MILLISECOND,
     NEAR_MISS_COMPARISONS = 1000 * 1000
 };
 
@@ -22,6 +22,11 @@ static struct lull_state {
 } lull;
 
 static struct stall stall;
+
+static int64_t stall_time(void)
+{
+    return (int64_t)settings.stall_milliseconds * MILLISECOND;
+}
 
 static void send_proof_note(peer_id to, enum proof_note kind, const void *data, size_t bytes)
 {
@@ -40,6 +45,15 @@ struct survey {
         *wholly_awaited; /* the latest, so that many wildcards cost no more than one */
 };
 
+/* A process of another job takes no part in the proof. */
+static void await_peer(struct survey *survey, peer_id peer)
+{
+    if (peer < job.size)
+        rank_set_add(&survey->stall.awaited, peer);
+    else
+        survey->is_running = true;
+}
+
 static void add_awaited(const struct unfinished *operation, struct request *owner, void *argument)
 {
     (void)owner;
@@ -51,10 +65,10 @@ static void add_awaited(const struct unfinished *operation, struct request *owne
     } else if (!comm) {
         survey->is_running = true;
     } else if (operation->peer != MATCH_ANY) {
-        rank_set_add(&survey->stall.awaited, operation->peer);
+        await_peer(survey, operation->peer);
     } else if (comm != survey->wholly_awaited) {
         for (int rank = 0; rank < comm->peer_count; rank++)
-            rank_set_add(&survey->stall.awaited, comm_peer(comm, rank));
+            await_peer(survey, comm_peer(comm, rank));
         survey->wholly_awaited = comm;
     }
 }
@@ -68,7 +82,7 @@ static bool data_is_moving(void)
 static void consider_stall(int64_t lull_length)
 {
     static const struct proof_carrier carrier = {send_proof_note, frame_balance};
-    if (lull_length < STALL_AFTER || (lull.is_stalled && !stall.has_free_threads))
+    if (lull_length < stall_time() || (lull.is_stalled && !stall.has_free_threads))
         return;
     bool has_free_threads = call_threads_multiple && linux_thread_count() != wait_idle_threads();
     if (has_free_threads &&
@@ -155,7 +169,7 @@ bool watch_before_sleep(int64_t lull_began, int64_t lull_length)
         return false;
     if (lull.began != lull_began)
         lull = (struct lull_state){.began = lull_began};
-    if (!lull.is_examined && lull_length >= EXAMINE_AFTER) {
+    if (!lull.is_examined && lull_length >= stall_time() / EXAMINATION_SPEED_UP) {
         lull.is_examined = true;
         dispute_examine();
     }
@@ -169,7 +183,7 @@ void watch_while_polling(void)
 {
     static int64_t last;
     int64_t now = linux_now();
-    if (now - last < EXAMINE_AFTER)
+    if (now - last < POLLING_EXAMINATION_PERIOD)
         return;
     last = now;
     lull = (struct lull_state){0};

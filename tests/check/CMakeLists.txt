@@ -1,0 +1,15 @@
+# Most of these programs are wrong on purpose, so Python builds and runs them and reads the reports.
+add_executable(random_program random_program.c)
+target_include_directories(random_program PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(random_program PRIVATE mpi_abi)
+
+file(GLOB modules CONFIGURE_DEPENDS test_*.py)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM stem)
+  string(REGEX REPLACE "^test_" "check/" name ${stem})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${stem}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS check TIMEOUT 300 ENVIRONMENT
+    "BUILD_DIR=${PROJECT_BINARY_DIR};SANITIZE=${TUTTI_SANITIZE};FORTRAN=${TUTTI_FORTRAN_VERSION}")
+endforeach()
+set_property(TEST check/random APPEND PROPERTY LABELS property)

@@ -1,0 +1,139 @@
+"""Reports of ranks that disagree, and of bad arguments."""
+
+import shutil
+
+from reports import BUILD, SceneTest, build
+
+ON_WORLD = "(1st collective on MPI_COMM_WORLD)"
+
+
+class Mismatch(SceneTest):
+    name = "mismatch"
+
+    def test_like_ranks_fold(self):
+        self.fails(
+            "one_odd_root",
+            6,
+            "tutti: ranks disagree on the root of MPI_Bcast (2nd collective on MPI_COMM_WORLD)",
+            "ranks 0-2,4-5 @odd_root root=0",
+            "rank 3 @odd_root root=1",
+            "Every rank must pass the same root.",
+        )
+
+    def test_nobody_sends(self):
+        rows = ["rank 0 @nobody_sends root=1", "rank 1 @nobody_sends root=0"]
+        self.fails("nobody_sends", 2, "tutti: ranks disagree on the root ...", *rows)
+
+    def test_the_sender_never_answers(self):
+        heading = f"tutti: ranks disagree on the datatype of MPI_Bcast {ON_WORLD}"
+        rows = ["rank 0 @computes 1 MPI_INT", "rank 1 @computes 1 MPI_FLOAT"]
+        self.fails("sender_computes", 2, heading, *rows)
+
+    def test_a_test_loop(self):
+        self.fails("polled_ibcast", 2, "... the root of MPI_Bcast ...", "rank 0 @polled root=0")
+
+    def test_uneven_counts(self):
+        for scene, expected, sent in [
+            ("gatherv_too_few", "3 MPI_INT", "2 MPI_INT"),
+            ("gatherv_sends_nothing", "3 MPI_INT", "nothing"),
+            ("gatherv_expects_nothing", "nothing", "2 MPI_INT"),
+        ]:
+            self.fails(
+                scene,
+                2,
+                f"tutti: ranks disagree on the count of MPI_Gatherv {ON_WORLD}",
+                f"rank 0 @gatherv expects {expected} from rank 1",
+                f"rank 1 @gatherv sends {sent} to rank 0",
+            )
+
+    def test_constructors(self):
+        rows = ["rank 0 @split MPI_Comm_split", "rank 1 @dup MPI_Comm_dup"]
+        self.fails("constructors", 2, "... which collective to call ...", *rows)
+        self.fails("constructors", 2, "... which collective to call ...", *rows, TUTTI_CHECK="warn")
+
+    def test_a_skipped_call_shows_at_the_end(self):
+        self.fails(
+            "skipped_elsewhere",
+            2,
+            "tutti: ranks disagree on whether to call MPI_Bcast (1st collective on rows)",
+            "rank 0 @skipped sends 2 MPI_INT to rank 1",
+            "rank 1 scene.h:... has reached MPI_Finalize...",
+        )
+
+    def test_derived_types(self):
+        self.fails(
+            "members_swapped",
+            2,
+            "... disagree on the datatype of a message (tag 7 on MPI_COMM_WORLD)",
+            "rank 0 @struct_sent sends 24 bytes of mixed types to rank 1",
+            "rank 1 @struct_received has room for 24 bytes of mixed types",
+        )
+
+    def test_a_freed_request_loses_no_error(self):
+        self.fails("freed_receive", 2, "tutti: message truncated ...")
+
+    def test_aliased_buffers(self):
+        heading = "tutti: rank ... MPI_Allreduce: sendbuf and recvbuf overlap ...MPI_IN_PLACE..."
+        self.fails("aliased_allreduce", 3, heading, "at @aliased")
+        self.warns("aliased_allreduce", 3, "tutti: warning: ...overlap...", TUTTI_CHECK="warn")
+        self.passes("all_aliases", 2)
+
+    def test_bad_handles_and_times(self):
+        self.fails("freed_handle", 3, "... it has been freed...", "at @stale")
+        self.fails("before_init", 3, "... called before MPI_Init ...", "at @early")
+        status, lines = self.play("after_finalize", 3)
+        self.assertNotEqual(status, 0)
+        self.assert_lines(lines[:-1], ["... called after MPI_Finalize ...", "at @late"])
+        self.assertRegex(lines[-1], "mpiexec: rank . on HOST exited with status")
+
+    def test_a_handler_that_returns_leaves_the_communicator_usable(self):
+        for ranks in 2, 3, 9:
+            status, lines = self.play("errors_return", ranks)
+            self.assertEqual(status, 0, lines)
+        self.passes("finalize_returns_error", 3)
+
+    def test_an_error_that_no_call_can_return_is_a_warning(self):
+        self.warns("no_call_left_to_fail", 2, "tutti: warning: ranks disagree on the count ...")
+
+    def test_warn_goes_on(self):
+        heading = "tutti: warning: ranks disagree on the datatype ..."
+        self.warns("repeated_mismatch", 4, heading, "rank 0 @repeated ...", TUTTI_CHECK="warn")
+        status, lines = self.play("warnings_go_on", 5, TUTTI_CHECK="warn")
+        self.assertEqual(status, 0, lines)
+        self.assertIn(sum(line.startswith("tutti: warning") for line in lines), range(6, 8), lines)
+
+    def test_a_bad_mode_is_refused(self):
+        status, lines = self.play("all_aliases", 1, TUTTI_CHECK="off")
+        self.assertNotEqual(status, 0)
+        self.assertIn("TUTTI_CHECK=off is not one of on|warn|strict", lines[0])
+
+    def test_without_line_tables(self):
+        bare = self.folder / "bare"
+        self.compile(bare, "-g0", "-no-pie")
+        self.fails(
+            "freed_handle",
+            2,
+            "...",
+            "at freed_handle+0x...",
+            "For source lines, compile the program with -g...",
+            program=bare,
+        )
+
+    def test_without_the_helper(self):
+        shutil.copytree(BUILD / "lib", self.folder / "lib", symlinks=True)
+        library = str(self.folder / "lib/libmpi_abi.so.1")
+        program = self.folder / "relocated"
+        self.compile(program, f"-Wl,-rpath,{self.folder / 'lib'}", library)
+        expected = ["...", "at .../relocated+0x...", "For source lines, install libdw ..."]
+        self.fails("freed_handle", 2, *expected, program=program)
+
+    def test_a_library_without_lines_is_passed_over(self):
+        source, library = self.folder / "solver.c", self.folder / "libsolver.so"
+        source.write_text("#include <mpi.h>\nint solve(void) { return 1 + MPI_Barrier(0); }\n")
+        build(source, library, "-g0", "-shared", "-fPIC")
+        source, program = self.folder / "user.c", self.folder / "user"
+        source.write_text(
+            "#include <mpi.h>\nint solve(void);\nint main(void) { MPI_Init(0, 0);\nsolve(); }\n"
+        )
+        build(source, program, "-g", library)
+        self.fails("", 2, "...MPI_Barrier...", "at user.c:4", program=program)

@@ -1,0 +1,44 @@
+"""What only TUTTI_CHECK=strict minds."""
+
+from reports import SceneTest
+
+
+class Strict(SceneTest):
+    name = "strict"
+
+    def fails_only_if_strict(self, scene, ranks, *expected):
+        self.passes(scene, ranks)
+        self.fails(scene, ranks, *expected, TUTTI_CHECK="strict")
+
+    def test_exact_types(self):
+        rows = ["rank 0 @int sends 2 MPI_INT ...", "rank 1 @unsigned has room for 2 MPI_UNSIGNED"]
+        self.fails_only_if_strict("inexact_type", 2, "... disagree on the datatype ...", *rows)
+
+    def test_no_buffering(self):
+        heading = "tutti: deadlock..."
+        self.fails_only_if_strict("sends_rely_on_buffering", 2, heading, "rank 0 @buffered ...")
+        self.fails_only_if_strict("root_relies_on_buffering", 2, heading, "rank 0 @early_root ...")
+
+    def test_a_send_buffer_that_changes(self):
+        heading = "... MPI_Wait: the buffer of the send from @lent was changed ..."
+        self.fails_only_if_strict("changed_in_flight", 1, heading, "at @returned")
+
+    def test_overlaps(self):
+        heading = "... MPI_Irecv: the buffer overlaps that of the receive from @one..."
+        self.fails_only_if_strict("overlapping_receives", 1, heading, "at @other")
+        self.fails_only_if_strict("partly_aliased", 1, "... sendbuf and recvbuf overlap ...")
+        self.passes("interleaved_receives", 1, TUTTI_CHECK="strict")
+
+    def test_leftovers(self):
+        self.fails_only_if_strict(
+            "leftovers",
+            3,
+            "tutti: these are left over at MPI_Finalize...",
+            "rank 0 @request a request, never completed or freed",
+            "ranks 0-2 @type a datatype, never freed",
+            "ranks 0-2 @comm a communicator, never freed",
+            "rank 2 @request a message from rank 0 with tag 9, never received",
+        )
+
+    def test_what_the_standard_allows(self):
+        self.passes("allowed_by_the_standard", 2, TUTTI_CHECK="strict")
