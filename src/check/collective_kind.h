@@ -5,13 +5,15 @@
 #include <stdbool.h>
 
 /* Those that make an object come between Comm_dup and Finalize. */
-#define COLLECTIVE_KINDS(X)                                                                        \
-    X(Barrier)                                                                                     \
-    X(Bcast)                                                                                       \
-    X(Gather) X(Gatherv) X(Scatter) X(Scatterv) X(Allgather) X(Allgatherv) X(Alltoall)             \
-        X(Alltoallv) X(Alltoallw) X(Reduce) X(Allreduce) X(Reduce_scatter) X(Reduce_scatter_block) \
-            X(Scan) X(Exscan) X(Comm_dup) X(Comm_split) X(Comm_split_type) X(Comm_create)          \
-                X(Comm_create_group) X(Cart_create) X(Cart_sub) X(Finalize)
+/* clang-format off */
+#define COLLECTIVE_KINDS(X) \
+    X(Barrier) X(Bcast) X(Gather) X(Gatherv) X(Scatter) X(Scatterv) X(Allgather) X(Allgatherv) \
+    X(Alltoall) X(Alltoallv) X(Alltoallw) X(Reduce) X(Allreduce) X(Reduce_scatter) \
+    X(Reduce_scatter_block) X(Scan) X(Exscan) \
+    X(Comm_dup) X(Comm_split) X(Comm_split_type) X(Comm_create) X(Comm_create_group) \
+    X(Cart_create) X(Cart_sub) \
+    X(Finalize)
+/* clang-format on */
 
 #define COLLECTIVE_ENUMERATOR(name) COLLECTIVE_##name,
 enum collective_kind { COLLECTIVE_NONE, COLLECTIVE_KINDS(COLLECTIVE_ENUMERATOR) };

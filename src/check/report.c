@@ -7,6 +7,7 @@
 #include "bootstrap/bootstrap.h"
 #include "check/mode.h"
 #include "transport/segment.h"
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -191,7 +192,7 @@ static void print(struct report *report, const char *prefix)
     text_add(&text, "tutti: %s", prefix);
     place_spell_out(&text, report->heading.data, report->heading.length);
     text_add(&text, "\n");
-    if (report->rows)
+    if (report->row_count)
         qsort(report->rows, report->row_count, sizeof *report->rows, compare_rows);
     add_table(&text, report);
     for (int i = 0, remarks = 0; i < report->row_count; i++) {

@@ -57,7 +57,9 @@ class Crash(SceneTest):
     @unittest.skipUnless(os.environ.get("FORTRAN"), "there is no Fortran compiler")
     def test_fortran_s_handler_gives_way(self):
         source, program = self.folder / "null.f90", self.folder / "null"
-        source.write_text("use mpi_f08\ninteger, pointer :: p => null()\ncall MPI_Init()\np = 1\nend")
+        source.write_text(
+            "use mpi_f08\ninteger, pointer :: p => null()\ncall MPI_Init()\np = 1\nend"
+        )
         build(source, program)
         status, lines = self.play("", 3, program=program)
         self.assertEqual((status, lines[1:]), (128 + signal.SIGSEGV, ["at null.f90:4"]))

@@ -47,7 +47,9 @@ class Deadlock(SceneTest):
         )
 
     def test_near_miss_on_another_communicator(self):
-        miss = "Near miss: rank 1 has a message from rank 0 (@on_copy), but on another communicator."
+        miss = (
+            "Near miss: rank 1 has a message from rank 0 (@on_copy), but on another communicator."
+        )
         self.fails("wrong_communicator", 2, HEADING, "rank 0 ...", "rank 1 ...", miss)
 
     def test_a_peer_in_finalize(self):
@@ -55,7 +57,9 @@ class Deadlock(SceneTest):
         self.fails("peer_finalizes_late", 3, HEADING, *rows)
 
     def test_a_cycle_that_forms_late(self):
-        self.fails("cycle_forms_late", 3, HEADING, "rank 1 @late_cycle ...", "rank 2 @late_cycle...")
+        self.fails(
+            "cycle_forms_late", 3, HEADING, "rank 1 @late_cycle ...", "rank 2 @late_cycle..."
+        )
 
     def test_one_rank_alone(self):
         self.fails("itself", 1, HEADING, "rank 0 @itself MPI_Send: ... on MPI_COMM_SELF")
