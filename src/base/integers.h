@@ -3,18 +3,19 @@
 #define BASE_INTEGERS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct integers {
     const void *values;
-    bool wide;
+    size_t width;
 };
 
-#define INTEGERS(array) ((struct integers){(array), sizeof *(array) == sizeof(int64_t)})
+#define INTEGERS(array) ((struct integers){(array), sizeof *(array)})
 
 static inline int64_t integers_at(struct integers array, int64_t index)
 {
-    return array.wide ? ((const int64_t *)array.values)[index] : ((const int *)array.values)[index];
+    return array.width == sizeof(int64_t) ? ((const int64_t *)array.values)[index] : ((const int *)array.values)[index];
 }
 
 static inline int64_t min64(int64_t a, int64_t b)

@@ -51,7 +51,7 @@ static struct integers copy_of_integers(struct integers array, int size)
 {
     if (array.values)
         array.values =
-            memory_copy_of(array.values, size * (array.wide ? sizeof(int64_t) : sizeof(int)));
+            memory_copy_of(array.values, size * array.width);
     return array;
 }
 
@@ -181,7 +181,7 @@ int blocks_check(const struct blocks *blocks, const char *name, int size)
 int blocks_check_only(const struct blocks *blocks, const char *name)
 {
     struct blocks one = *blocks;
-    one.counts = (struct integers){&blocks->count, true};
+    one.counts = (struct integers){&blocks->count, sizeof blocks->count};
     return blocks_check(&one, name, 1);
 }
 
