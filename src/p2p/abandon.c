@@ -67,13 +67,11 @@ bool abandon_clear_queues(void)
         return false;
     int64_t length = match_receives.length + match_messages.length;
     dependencies_visit(fail_owner, NULL);
-    LIST_FOR_EACH(link, &match_receives.entries)
-    {
+    LIST_FOR_EACH(link, &match_receives.entries) {
         if (is_abandoned(link))
             receive_cancel((struct receive *)link);
     }
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         if (is_abandoned(link))
             discard((struct early_message *)link);
     }

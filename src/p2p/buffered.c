@@ -33,8 +33,7 @@ static void release_message(struct request *request)
     struct send_buffer *buffer = message->buffer;
     buffer->used -= message->bytes;
     list_remove(&message->link);
-    LIST_FOR_EACH(link, &buffer->contents)
-    {
+    LIST_FOR_EACH(link, &buffer->contents) {
         struct buffered *first = CONTAINER_OF(link, struct buffered, link);
         if (!first->is_flush)
             break;

@@ -12,8 +12,7 @@ static peer_id peer_or_any(const struct comm *comm, int rank)
 
 void dependencies_visit(dependency_visitor *visit, void *argument)
 {
-    LIST_FOR_EACH(link, &dependencies)
-    {
+    LIST_FOR_EACH(link, &dependencies) {
         const struct dependency *declared = (struct dependency *)link;
         struct envelope envelope = {.key = declared->key,
                                     .origin = envelope_origin(declared->site, datatype_byte)};
@@ -22,8 +21,7 @@ void dependencies_visit(dependency_visitor *visit, void *argument)
                                    envelope},
               NULL, argument);
     }
-    LIST_FOR_EACH(link, &match_receives.entries)
-    {
+    LIST_FOR_EACH(link, &match_receives.entries) {
         const struct receive *receive = (struct receive *)link;
         const struct envelope *envelope = &receive->entry.envelope;
         struct comm *comm = receive->owner->comm;
@@ -31,8 +29,7 @@ void dependencies_visit(dependency_visitor *visit, void *argument)
                                    false, *envelope},
               receive->owner, argument);
     }
-    LIST_FOR_EACH(link, &sends_offered)
-    {
+    LIST_FOR_EACH(link, &sends_offered) {
         const struct send *send = (struct send *)link;
         visit(&(struct unfinished){"a send to", send->owner->comm, send->endpoint->channel.rank,
                                    true, send->envelope},

@@ -190,8 +190,7 @@ void dispute_examine(void)
     struct running_calls running = {0};
     dependencies_visit(add_running, &running);
     int examined = 0;
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         struct early_message *message = (struct early_message *)link;
         if (message->entry.envelope.collective && examined++ < EXAMINED_MESSAGE_LIMIT)
             examine_message(message, &running);
@@ -207,8 +206,7 @@ void dispute_examine_finally(void)
     struct running_calls running = {0};
     dependencies_visit(add_running, &running);
     struct envelope finalize = {.origin = envelope_origin(this_call.site, datatype_byte)};
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         struct early_message *message = (struct early_message *)link;
         const struct envelope *sent = &message->entry.envelope;
         if (sent->collective && collective_word_kind(sent->collective) != COLLECTIVE_Finalize &&

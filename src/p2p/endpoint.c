@@ -59,8 +59,7 @@ void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct send
 bool endpoint_flush_replies(struct endpoint *endpoint)
 {
     bool sent = false;
-    LIST_FOR_EACH(link, &endpoint->replies)
-    {
+    LIST_FOR_EACH(link, &endpoint->replies) {
         struct waiting_reply *reply = (struct waiting_reply *)link;
         if (!try_reply(endpoint, reply->kind, reply->body))
             break;

@@ -42,8 +42,7 @@ static int exchange(struct report *report)
     notes_flush();
     wait_nap(NAP);
     notes_are_fresh = false;
-    LIST_FOR_EACH(link, &notes_arrived)
-    {
+    LIST_FOR_EACH(link, &notes_arrived) {
         struct note *note = (struct note *)link;
         if (note->kind == NOTE_ANSWER && report) {
             report_add_rows(report, note->peer, note->data);

@@ -57,7 +57,7 @@ static void index_build(struct match_queue *queue, int pattern)
     for (uint64_t i = 0; i <= index->mask; i++)
         list_init(&index->buckets[i]);
     LIST_FOR_EACH(link, &queue->entries)
-    index_add(queue, pattern, (struct match_entry *)link);
+        index_add(queue, pattern, (struct match_entry *)link);
     queue->indexed_patterns |= 1 << pattern;
 }
 
@@ -74,7 +74,7 @@ static void remove_from_indexes(struct match_entry *entry)
 static void drop_indexes(struct match_queue *queue)
 {
     LIST_FOR_EACH(link, &queue->entries)
-    remove_from_indexes((struct match_entry *)link);
+        remove_from_indexes((struct match_entry *)link);
     for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++)
         if (queue->indexed_patterns >> pattern & 1)
             free(queue->indexes[pattern].buckets);
@@ -106,8 +106,7 @@ static struct index_entry *index_find(struct match_queue *queue, int pattern, st
     if (!(queue->indexed_patterns >> pattern & 1))
         index_build(queue, pattern);
     struct link *bucket = bucket_of(&queue->indexes[pattern], key);
-    LIST_FOR_EACH(link, bucket)
-    {
+    LIST_FOR_EACH(link, bucket) {
         struct index_entry *candidate = (struct index_entry *)link;
         struct match_key its = with_wildcards(candidate->entry->envelope.key, pattern);
         if (its.context == key.context && its.source == key.source && its.tag == key.tag)

@@ -29,8 +29,7 @@ void note_drop(struct note *note)
 
 static void enqueue(struct link *queue, struct note *note)
 {
-    LIST_FOR_EACH(link, queue)
-    {
+    LIST_FOR_EACH(link, queue) {
         struct note *older = (struct note *)link;
         if (older->peer == note->peer && older->kind == note->kind && !older->moved &&
             note->kind != NOTE_ABANDON)
@@ -64,8 +63,7 @@ static bool push(struct note *note)
 
 void notes_flush(void)
 {
-    LIST_FOR_EACH(link, &outgoing)
-    {
+    LIST_FOR_EACH(link, &outgoing) {
         struct note *note = (struct note *)link;
         if (push(note))
             note_drop(note);

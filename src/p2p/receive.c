@@ -237,8 +237,7 @@ void receive_handle_data(const struct frame *frame)
 void receive_handle_cancel(const struct frame *frame)
 {
     struct send *send = ((const struct reply_body *)frame->body)->send;
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         struct early_message *message = (struct early_message *)link;
         if (message->peer == frame->sender && !message->is_inline &&
             extent_of(message)->offer.send == send) {
@@ -289,8 +288,7 @@ static bool pull(struct receive *receive)
 bool receives_pull(int64_t patience)
 {
     int64_t now = linux_now();
-    LIST_FOR_EACH(link, &receives_pullable)
-    {
+    LIST_FOR_EACH(link, &receives_pullable) {
         struct receive *receive = (struct receive *)link;
         if (receive->arrived != receive->arrived_when_seen) {
             receive->arrived_when_seen = receive->arrived;

@@ -139,8 +139,7 @@ static void add_objects(struct leftovers *leftovers, enum handle_kind kind, size
 void strict_describe_leftovers(struct text *rows)
 {
     struct leftovers leftovers = {.rows = rows};
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         const struct early_message *message = (struct early_message *)link;
         const struct envelope *envelope = &message->entry.envelope;
         if (!envelope->collective && is_new_site(&leftovers, envelope_site(envelope))) {

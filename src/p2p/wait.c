@@ -83,8 +83,7 @@ static void handle(const struct frame *frame)
 
 static void wake_satisfied_followers(void)
 {
-    LIST_FOR_EACH(link, &followers)
-    {
+    LIST_FOR_EACH(link, &followers) {
         struct follower *follower = (struct follower *)link;
         if (follower->is_over(follower->argument))
             pthread_cond_signal(&follower->woken);
@@ -119,7 +118,7 @@ static ALWAYS_INLINE bool progress(void)
             reader--; /* that was no work, so look at the same queue again */
     }
     LIST_FOR_EACH(link, &endpoints_backlogged)
-    worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
+        worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
     if (!list_is_empty(&requests_ready)) {
         requests_advance();
         worked = true;
@@ -149,7 +148,7 @@ static void doze(struct lull *lull)
 {
     readers_announce_sleep();
     LIST_FOR_EACH(link, &endpoints_backlogged)
-    channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
+        channel_want_credit(&CONTAINER_OF(link, struct endpoint, backlogged)->channel);
     bool worked = progress();
     if (notes_are_fresh) /* more may follow, and a wake-up can be missed */
         lull->next_sleep = FIRST_SLEEP;
@@ -277,8 +276,7 @@ void wait_nap(int64_t nanoseconds)
 int wait_idle_threads(void)
 {
     int count = 1;
-    LIST_FOR_EACH(link, &followers)
-    {
+    LIST_FOR_EACH(link, &followers) {
         struct follower *follower = (struct follower *)link;
         count += !follower->is_over(follower->argument);
     }

@@ -122,8 +122,7 @@ static void take_notes(void)
     notes_are_fresh = false;
     for (bool took_any = true; took_any;) {
         took_any = false;
-        LIST_FOR_EACH(link, &notes_arrived)
-        {
+        LIST_FOR_EACH(link, &notes_arrived) {
             if (take_note((struct note *)link)) {
                 note_drop((struct note *)link);
                 took_any = true;
@@ -218,8 +217,7 @@ static void describe_operation(const struct unfinished *operation, struct reques
     if (!description->count++ || (envelope_site(&operation->envelope) == site &&
                                   envelope_site(&description->first.envelope) != site))
         description->first = *operation;
-    LIST_FOR_EACH(link, &match_messages.entries)
-    {
+    LIST_FOR_EACH(link, &match_messages.entries) {
         const struct early_message *message = (struct early_message *)link;
         if (description->comparisons++ > NEAR_MISS_COMPARISONS)
             break;

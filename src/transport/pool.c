@@ -31,8 +31,7 @@ static void drop_hold(int chunk)
 
 static void reclaim(void)
 {
-    LIST_FOR_EACH(link, &pool.holders)
-    {
+    LIST_FOR_EACH(link, &pool.holders) {
         struct channel *channel = CONTAINER_OF(link, struct channel, holding);
         for (; channel->hold_count; channel->hold_count--, channel->first_hold++) {
             const struct hold *hold = &channel->holds[channel->first_hold % CHANNEL_HOLDS];
