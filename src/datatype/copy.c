@@ -138,34 +138,13 @@ static void copy_loop(enum direction direction, const struct loop *loop, char *t
         copy_in_turn(direction, loop, typed + turn * loop->stride, 0, bytes, packed);
 }
 
-static int64_t entry_start(const struct body *body, int64_t entry)
-{
-    return body->kind == BODY_EQUAL_RUNS ? entry * body->run_size : body->starts[entry];
-}
-
-/* The entry that holds this packed byte. */
-static int64_t entry_at(const struct body *body, int64_t byte)
-{
-    if (body->kind == BODY_EQUAL_RUNS)
-        return byte / body->run_size;
-    int64_t low = 0, high = byte < body->starts[1] ? 1 : body->length;
-    while (high - low > 1) {
-        int64_t middle = low + (high - low) / 2;
-        if (body->starts[middle] <= byte)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void copy_runs(enum direction direction, const struct body *body, char *typed, int64_t skip,
                       int64_t bytes, char *packed)
 {
-    int64_t first = entry_at(body, skip), last = entry_at(body, skip + bytes - 1);
-    int64_t head = min64(bytes, entry_start(body, first + 1) - skip);
-    move_run(direction, typed + body->offsets[first] + (skip - entry_start(body, first)), packed,
-             head);
+    int64_t first = body_entry_at(body, skip), last = body_entry_at(body, skip + bytes - 1);
+    int64_t head = min64(bytes, body_entry_start(body, first + 1) - skip);
+    move_run(direction, typed + body->offsets[first] + (skip - body_entry_start(body, first)),
+             packed, head);
     if (first++ == last)
         return;
     if (body->kind == BODY_EQUAL_RUNS)
@@ -174,7 +153,7 @@ static void copy_runs(enum direction direction, const struct body *body, char *t
     else
         move_runs(direction, typed, packed + head, body->starts + first, body->offsets + first,
                   last - first);
-    int64_t done = entry_start(body, last) - skip;
+    int64_t done = body_entry_start(body, last) - skip;
     move_run(direction, typed + body->offsets[last], packed + done, bytes - done);
 }
 
@@ -186,7 +165,7 @@ static void copy_body(enum direction direction, const struct body *body, char *t
     while (body->kind == BODY_LOOPS) {
         const int64_t *starts = body->starts;
         int64_t end = skip + bytes, largest = -1;
-        for (int64_t i = entry_at(body, skip); starts[i] < end; i++) {
+        for (int64_t i = body_entry_at(body, skip); starts[i] < end; i++) {
             const struct loop *loop = &body->loops[i];
             int64_t from = max64(skip, starts[i]), to = min64(end, starts[i + 1]);
             if (loop->body && loop->size > starts[body->length] / 2)

@@ -26,6 +26,27 @@ struct body {
     struct body *next_owned;
 };
 
+static inline int64_t body_entry_start(const struct body *body, int64_t entry)
+{
+    return body->kind == BODY_EQUAL_RUNS ? entry * body->run_size : body->starts[entry];
+}
+
+/* The entry that holds this packed byte. */
+static inline int64_t body_entry_at(const struct body *body, int64_t byte)
+{
+    if (body->kind == BODY_EQUAL_RUNS)
+        return byte / body->run_size;
+    int64_t low = 0, high = byte < body->starts[1] ? 1 : body->length;
+    while (high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        if (body->starts[middle] <= byte)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Loops in packed order, on their way to being joined. All zeros is the empty list. */
 struct loop_list {
     struct loop *loops;

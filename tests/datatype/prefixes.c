@@ -3,6 +3,7 @@
  * label: property
  */
 #include "datatype/datatype.h"
+#include "datatype/runs.h"
 #include "model.h"
 
 enum { TYPES = 1500, MOST_SEEN = 4 * TYPES };
@@ -32,6 +33,26 @@ static void check_pieces(struct test_random *random, const struct model *model)
         free(piece);
     }
     buffer_check_and_free(to, expected);
+    free(from.memory);
+    free(packed);
+}
+
+static void check_runs(struct test_random *random, const struct model *model)
+{
+    const struct datatype *type = object_of(model->handle);
+    int count = model_count_for(model, test_random_log_uniform(random, 40000));
+    int end = test_random_between(random, 0, count * (int)model->size);
+    int64_t done = test_random_log_uniform(random, end), previous_end = INT64_MIN;
+    struct buffer from = buffer_random(random, model, count);
+    char *packed = model_pack(model, from.base, end);
+    struct run_walk walk = runs_walk(type, done, end - done);
+    for (struct run run; runs_next(&walk, &run); done += run.bytes) {
+        CHECK(run.offset != previous_end && done + run.bytes <= end);
+        CHECK_EQ(runs_offset_of(type, done), run.offset);
+        CHECK(memcmp(from.base + run.offset, packed + done, run.bytes) == 0);
+        previous_end = run.offset + run.bytes;
+    }
+    CHECK_EQ(done, end);
     free(from.memory);
     free(packed);
 }
@@ -133,6 +154,7 @@ int main(void)
         check_copy(&random, &model, &other);
         model_free(&other);
         check_pieces(&random, &model);
+        check_runs(&random, &model);
         if (model.size)
             check_signatures(&random, &model);
         model_free(&model);
