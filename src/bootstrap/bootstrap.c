@@ -2,6 +2,7 @@
  * A process that has no such socket is a job of its own. */
 #include "bootstrap/bootstrap.h"
 #include "base/error.h"
+#include "bootstrap/placement.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -94,8 +95,10 @@ static int take_number(const char *name)
 
 void bootstrap_start(void)
 {
-    if (!getenv("PMI_FD"))
+    if (!getenv("PMI_FD")) {
+        placement_settle();
         return;
+    }
     launcher = take_number("PMI_FD");
     job.rank = take_number("PMI_RANK");
     job.size = take_number("PMI_SIZE");
@@ -108,6 +111,12 @@ void bootstrap_start(void)
     reply_value("kvsname", store_name, sizeof store_name);
     ask("cmd=get_appnum\n");
     job.application = reply_number("appnum");
+    char mapping[LINE_LIMIT];
+    bootstrap_get("PMI_process_mapping", mapping, sizeof mapping);
+    if (!placement_add_mapping(mapping))
+        error_die("the launcher's PMI_process_mapping, '%s', does not say where ranks run",
+                  mapping);
+    placement_settle();
 }
 
 void bootstrap_finish(void)
