@@ -5,6 +5,7 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#include <sys/platform/x86.h>
 
 __attribute__((target("avx512f"))) static void stream_avx512(char *to, const char *from,
                                                              size_t bytes)
@@ -22,7 +23,7 @@ static void stream_sse2(char *to, const char *from, size_t bytes)
 void cpu_copy_streaming(void *to, const void *from, size_t bytes)
 {
     size_t lines = bytes - bytes % CACHE_LINE;
-    if (__builtin_cpu_supports("avx512f"))
+    if (CPU_FEATURE_ACTIVE(AVX512F))
         stream_avx512(to, from, lines);
     else
         stream_sse2(to, from, lines);

@@ -12,10 +12,10 @@ COLD int overlap_judge_buffers(struct span sent, struct span received);
 
 /* Refuses a call whose send and receive buffers start at the same byte, or with strict checking
  * share any. A receive with room to spare often reaches into other data, and does no harm. */
-static inline int overlap_check_buffers(struct span sent, struct span received)
+static ALWAYS_INLINE int overlap_check_buffers(struct span sent, struct span received)
 {
     if (CHECKING && (UNLIKELY(span_address(&sent) == span_address(&received)) || check_is_strict()))
-        return overlap_judge_buffers(sent, received);
+        return overlap_judge_buffers(*SPAN_SPILL(sent), *SPAN_SPILL(received));
     return 0;
 }
 

@@ -7,12 +7,12 @@
 #include "coll/plan.h"
 
 /* Blocks go a window at a time, which is as much as receivers can share. */
-static struct span window_of(const struct coll *coll, struct span block)
+static ALWAYS_INLINE struct span window_of(const struct coll *coll, struct span block)
 {
     return span_part(block, coll->offset, min64(block.bytes - coll->offset, MULTICAST_BYTES));
 }
 
-static struct span own_block(const struct coll *coll)
+static ALWAYS_INLINE struct span own_block(const struct coll *coll)
 {
     return coll->in_place ? blocks_at(&coll->receive, coll->rank) : blocks_only(&coll->send);
 }
@@ -71,23 +71,24 @@ static void start_through_root(struct coll *coll)
     coll->next = spread;
 }
 
-static int launch(enum collective_kind kind, struct blocks own, struct blocks all,
-                  struct comm *comm, enum call_form form, struct request **request)
+static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, struct blocks all,
+                                struct comm *comm, enum call_form form, struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
     coll.in_place = own.base == MPI_IN_PLACE;
-    coll.send = own;
-    coll.receive = all;
+    blocks_set(&coll.send, own);
+    blocks_set(&coll.receive, all);
     coll_step *first = start_direct;
     if (all.counts.values)
-        TRY(blocks_check(&all, "recvbuf", comm->size));
-    else if (blocks_are_empty(&own) && blocks_are_empty(&all))
+        TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
+    else if (blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive))
         first = NULL;
-    else if (comm->size > 2 && plan_allgather_through_root(comm->size, blocks_only(&all).bytes))
+    else if (comm->size > 2 &&
+             plan_allgather_through_root(comm->size, blocks_only(&coll.receive).bytes))
         first = start_through_root;
     if (!coll.in_place)
-        TRY(blocks_check_apart(&own, &all, comm->rank));
+        TRY(blocks_check_apart(&coll.send, &coll.receive, comm->rank));
     return coll_launch(&coll, first, form, request);
 }
 

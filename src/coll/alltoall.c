@@ -62,22 +62,24 @@ static void start(struct coll *coll)
     swap_blocks(coll);
 }
 
-static int launch(enum collective_kind kind, struct blocks send, struct blocks receive,
-                  struct comm *comm, enum call_form form, struct request **request)
+static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
+                                struct blocks receive, struct comm *comm, enum call_form form,
+                                struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
     coll.in_place = send.base == MPI_IN_PLACE;
-    coll.send = send;
-    coll.receive = receive;
+    blocks_set(&coll.send, send);
+    blocks_set(&coll.receive, receive);
     bool is_even = kind == COLLECTIVE_Alltoall;
     if (!is_even && !coll.in_place)
-        TRY(blocks_check(&send, "sendbuf", comm->size));
+        TRY(blocks_check(&coll.send, "sendbuf", comm->size));
     if (!is_even)
-        TRY(blocks_check(&receive, "recvbuf", comm->size));
+        TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
     if (!coll.in_place)
-        TRY(overlap_check_buffers(blocks_at(&send, comm->rank), blocks_at(&receive, comm->rank)));
-    bool is_empty = is_even && blocks_are_empty(&send) && blocks_are_empty(&receive);
+        TRY(overlap_check_buffers(blocks_at(&coll.send, comm->rank),
+                                  blocks_at(&coll.receive, comm->rank)));
+    bool is_empty = is_even && blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive);
     return coll_launch(&coll, is_empty ? NULL : start, form, request);
 }
 

@@ -7,7 +7,8 @@
 #include "coll/plan.h"
 
 /* `offset` is where the segment to receive starts, and `bytes` is the length of all of them. */
-static struct span segment_at(const struct coll *coll, int64_t offset, int64_t segment_bytes)
+static ALWAYS_INLINE struct span segment_at(const struct coll *coll, int64_t offset,
+                                            int64_t segment_bytes)
 {
     return (struct span){coll->receive.base, coll->receive.type, offset,
                          min64(segment_bytes, coll->bytes - offset)};
@@ -47,12 +48,12 @@ static void start(struct coll *coll)
     bcast_spread(coll, coll->envelope.bytes);
 }
 
-static int launch(enum collective_kind kind, struct blocks buffer, int root, struct comm *comm,
-                  enum call_form form, struct request **request)
+static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks buffer, int root,
+                                struct comm *comm, enum call_form form, struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, root);
-    coll.receive = buffer;
+    blocks_set(&coll.receive, buffer);
     return coll_launch(&coll, blocks_only(&buffer).bytes ? start : NULL, form, request);
 }
 

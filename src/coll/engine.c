@@ -50,8 +50,7 @@ static int start(struct request *request)
 static struct integers copy_of_integers(struct integers array, int size)
 {
     if (array.values)
-        array.values =
-            memory_copy_of(array.values, size * array.width);
+        array.values = memory_copy_of(array.values, size * array.width);
     return array;
 }
 
@@ -192,63 +191,35 @@ int coll_refuse_in_place(const char *name, const struct coll *coll)
                      coll->root, coll->rank);
 }
 
-void coll_send_to_team(struct coll *coll, const struct team *team, struct span data)
+void coll_send_to_members(struct coll *coll, const struct team *team, int first,
+                          const struct span *data)
 {
     struct endpoint *targets[SEND_MANY_LIMIT];
-    int count = 0;
-    for (int i = team_next(team, team->me); i != team->me; i = team_next(team, i)) {
-        struct endpoint *endpoint = comm_endpoint(coll->request.comm, team_member(team, i));
-        if (send_try(endpoint, &coll->envelope, &data))
-            continue;
-        targets[count++] = endpoint;
-        if (count == SEND_MANY_LIMIT) {
-            send_start_many(&coll->request, targets, count, &coll->envelope, &data);
-            count = 0;
-        }
-    }
-    if (count)
-        send_start_many(&coll->request, targets, count, &coll->envelope, &data);
-}
-
-void coll_send_down(struct coll *coll, int stride, struct span data)
-{
-    /* The highest team first: it has the furthest to go. */
-    while (stride > 1) {
-        int below = 1;
-        while (tree_stride_above(&coll->tree, below) < stride)
-            below = tree_stride_above(&coll->tree, below);
-        stride = below;
-        struct team team = tree_team(&coll->tree, coll->rank, stride);
-        coll_send_to_team(coll, &team, data);
+    for (int i = first; i != team->me;) {
+        int count = 0;
+        for (; i != team->me && count < SEND_MANY_LIMIT; i = team_next(team, i))
+            targets[count++] = comm_endpoint(coll->request.comm, team_member(team, i));
+        send_start_many(&coll->request, targets, count, &coll->envelope, data);
     }
 }
 
-void coll_send_block(struct coll *coll, int rank, struct span block)
+static void check_own_block(struct coll *coll, const struct span *to, const struct span *from)
 {
-    if (block.bytes) {
-        coll_describe(coll, block);
-        coll_send(coll, rank, block);
-    }
-}
-
-void coll_receive_block(struct coll *coll, int rank, struct span block)
-{
-    if (block.bytes) {
-        coll_describe(coll, block);
-        coll_receive(coll, rank, block);
-    }
-}
-
-void coll_copy_block(struct coll *coll, struct span to, struct span from)
-{
-    coll_describe(coll, from);
+    coll_describe(coll, *from);
     struct envelope sent = coll->envelope;
-    coll_describe(coll, to);
-    if (UNLIKELY(!envelopes_plainly_agree(&sent, &coll->envelope)))
-        dispute_message(&coll->request, &sent, &coll->envelope, to.type);
-    int64_t bytes = min64(to.bytes, from.bytes);
-    if (!to.type->dense || !from.type->dense)
-        datatype_copy(to.type, to.base, from.type, from.base, bytes);
-    else if (span_address(&to) != span_address(&from))
-        copy_bytes(span_address(&to), span_address(&from), bytes);
+    coll_describe(coll, *to);
+    if (!envelopes_plainly_agree(&sent, &coll->envelope))
+        dispute_message(&coll->request, &sent, &coll->envelope, to->type);
+}
+
+void coll_copy_span(struct coll *coll, const struct span *to, const struct span *from)
+{
+    if (to->type != from->type || to->bytes != from->bytes)
+        check_own_block(coll, to, from);
+    coll_describe(coll, *to);
+    int64_t bytes = min64(to->bytes, from->bytes);
+    if (!to->type->dense || !from->type->dense)
+        datatype_copy(to->type, to->base, from->type, from->base, bytes);
+    else if (span_address(to) != span_address(from))
+        copy_bytes(span_address(to), span_address(from), bytes);
 }

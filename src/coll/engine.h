@@ -52,8 +52,8 @@ struct coll {
 };
 
 /* Leaves both buffers absent. A call without a root passes 0. */
-static inline void coll_init(struct coll *coll, enum collective_kind kind, struct comm *comm,
-                             int root)
+static ALWAYS_INLINE void coll_init(struct coll *coll, enum collective_kind kind, struct comm *comm,
+                                    int root)
 {
     request_init_on_stack(&coll->request, comm);
     coll->envelope.collective = collective_word(kind, 0, root);
@@ -69,7 +69,8 @@ static inline void coll_init(struct coll *coll, enum collective_kind kind, struc
     coll->scratch = NULL;
 }
 
-static inline int coll_init_reduction(struct coll *coll, struct op *op, struct datatype *type)
+static ALWAYS_INLINE int coll_init_reduction(struct coll *coll, struct op *op,
+                                             struct datatype *type)
 {
     coll->envelope.collective |= collective_word(COLLECTIVE_NONE, op->id, 0);
     return reduction_init(&coll->reduction, op, type);
@@ -79,30 +80,45 @@ static inline int coll_init_reduction(struct coll *coll, struct op *op, struct d
  * no number: working programs skip such calls on some ranks. */
 int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request);
 
-static inline struct blocks blocks_even(const void *base, int64_t count, struct datatype *type)
+static ALWAYS_INLINE struct blocks blocks_even(const void *base, int64_t count,
+                                               struct datatype *type)
 {
     return (struct blocks){.base = (char *)base, .type = type, .count = count};
 }
 
-static inline struct blocks blocks_uneven(const void *base, struct integers counts,
-                                          struct integers displacements, struct datatype *type)
+static ALWAYS_INLINE struct blocks blocks_uneven(const void *base, struct integers counts,
+                                                 struct integers displacements,
+                                                 struct datatype *type)
 {
     return (struct blocks){(char *)base, type, .counts = counts, .displacements = displacements};
 }
 
+/* Assigns member by member, which a compiler does straight from registers. */
+static ALWAYS_INLINE void blocks_set(struct blocks *to, struct blocks from)
+{
+    to->base = from.base;
+    to->type = from.type;
+    to->count = from.count;
+    to->counts.values = from.counts.values;
+    to->counts.width = from.counts.width;
+    to->displacements.values = from.displacements.values;
+    to->displacements.width = from.displacements.width;
+    to->types = from.types;
+}
+
 /* The buffer of a rank that has just one block. */
-static inline struct span blocks_only(const struct blocks *blocks)
+static ALWAYS_INLINE struct span blocks_only(const struct blocks *blocks)
 {
     return span_of(blocks->base, blocks->count, blocks->type);
 }
 
 /* Not for a buffer with `counts`. */
-static inline bool blocks_are_empty(const struct blocks *blocks)
+static ALWAYS_INLINE bool blocks_are_empty(const struct blocks *blocks)
 {
     return !blocks->type || !blocks_only(blocks).bytes;
 }
 
-static inline struct span blocks_at(const struct blocks *blocks, int rank)
+static ALWAYS_INLINE struct span blocks_at(const struct blocks *blocks, int rank)
 {
     struct datatype *type = blocks->types ? blocks->types[rank] : blocks->type;
     if (!blocks->counts.values)
@@ -122,7 +138,8 @@ int blocks_check_only(const struct blocks *blocks, const char *name);
 int coll_refuse_in_place(const char *name, const struct coll *coll);
 
 /* Refuses a rank's one block where it lies on the first of all blocks, or on its own among them. */
-static inline int blocks_check_apart(const struct blocks *own, const struct blocks *all, int rank)
+static ALWAYS_INLINE int blocks_check_apart(const struct blocks *own, const struct blocks *all,
+                                            int rank)
 {
     TRY(overlap_check_buffers(blocks_only(own), blocks_at(all, 0)));
     return rank ? overlap_check_buffers(blocks_only(own), blocks_at(all, rank)) : MPI_SUCCESS;
@@ -130,7 +147,7 @@ static inline int blocks_check_apart(const struct blocks *own, const struct bloc
 
 /* Says what the following messages are parts of, which is what sender and receiver must agree on.
  */
-static inline void coll_describe(struct coll *coll, struct span whole)
+static ALWAYS_INLINE void coll_describe(struct coll *coll, struct span whole)
 {
     envelope_describe(&coll->envelope, whole.type, whole.bytes, coll->request.site);
 }
@@ -139,14 +156,34 @@ static ALWAYS_INLINE void coll_send(struct coll *coll, int rank, struct span dat
 {
     struct endpoint *endpoint = comm_endpoint(coll->request.comm, rank);
     if (!send_try(endpoint, &coll->envelope, &data))
-        send_start(&coll->request, endpoint, &coll->envelope, &data, SEND_STANDARD);
+        send_start(&coll->request, endpoint, &coll->envelope, SPAN_SPILL(data), SEND_STANDARD);
 }
 
+void coll_send_to_members(struct coll *coll, const struct team *team, int first,
+                          const struct span *data);
+
 /* To all the other members. Pass at most MULTICAST_BYTES to have them share one copy. */
-void coll_send_to_team(struct coll *coll, const struct team *team, struct span data);
+static ALWAYS_INLINE void coll_send_to_team(struct coll *coll, const struct team *team,
+                                            struct span data)
+{
+    int i = team_next(team, team->me);
+    while (i != team->me && send_try(comm_endpoint(coll->request.comm, team_member(team, i)),
+                                     &coll->envelope, &data))
+        i = team_next(team, i);
+    if (i != team->me)
+        coll_send_to_members(coll, TEAM_SPILL(*team), i, SPAN_SPILL(data));
+}
 
 /* To the teams that this rank leads in `tree`, which are those below `stride`. */
-void coll_send_down(struct coll *coll, int stride, struct span data);
+static ALWAYS_INLINE void coll_send_down(struct coll *coll, int stride, struct span data)
+{
+    /* The highest team first: it has the furthest to go. */
+    while (stride > 1) {
+        stride = tree_stride_below(&coll->tree, stride);
+        struct team team = tree_team(&coll->tree, coll->rank, stride);
+        coll_send_to_team(coll, &team, data);
+    }
+}
 
 static ALWAYS_INLINE struct receive *coll_prepare_receive(struct coll *coll, int rank,
                                                           struct span data)
@@ -163,10 +200,28 @@ static ALWAYS_INLINE void coll_receive(struct coll *coll, int rank, struct span 
 }
 
 /* A whole block as one message, or as none if it is empty. */
-void coll_send_block(struct coll *coll, int rank, struct span block);
-void coll_receive_block(struct coll *coll, int rank, struct span block);
+static ALWAYS_INLINE void coll_send_block(struct coll *coll, int rank, struct span block)
+{
+    if (block.bytes) {
+        coll_describe(coll, block);
+        coll_send(coll, rank, block);
+    }
+}
+
+static ALWAYS_INLINE void coll_receive_block(struct coll *coll, int rank, struct span block)
+{
+    if (block.bytes) {
+        coll_describe(coll, block);
+        coll_receive(coll, rank, block);
+    }
+}
+
+void coll_copy_span(struct coll *coll, const struct span *to, const struct span *from);
 
 /* A block that a rank sends to itself, checked as any other. */
-void coll_copy_block(struct coll *coll, struct span to, struct span from);
+static ALWAYS_INLINE void coll_copy_block(struct coll *coll, struct span to, struct span from)
+{
+    coll_copy_span(coll, SPAN_SPILL(to), SPAN_SPILL(from));
+}
 
 #endif

@@ -1,27 +1,9 @@
 /* Receiving operands and combining them. */
 #include "coll/fold.h"
-#include "coll/scratch.h"
 
-/* Pieces of a message are multiples of a cache line, and must not cut an element. */
-static bool can_combine_on_arrival(const struct reduction *reduction)
+void fold_start_in_slots(struct coll *coll, const struct team *team, const char *mine, char *result,
+                         int64_t bytes)
 {
-    return reduction->kernel && !(reduction->unit & (reduction->unit - 1));
-}
-
-void fold_start(struct coll *coll, const struct team *team, const char *mine, char *result,
-                int64_t bytes, bool result_is_being_sent)
-{
-    coll->fold.slots = NULL;
-    if (team->count == 2 && !result_is_being_sent && bytes &&
-        can_combine_on_arrival(&coll->reduction)) {
-        struct receive *receive =
-            coll_prepare_receive(coll, team_member(team, !team->me), span_of_bytes(result, bytes));
-        receive->kernel = coll->reduction.kernel;
-        receive->operand = mine;
-        receive->operand_is_left = team->me == 0;
-        receive_start(receive);
-        return;
-    }
     char *slots = bytes ? scratch_take(&coll->scratch, team->count * bytes) : NULL;
     coll->fold = (struct fold){mine, result, slots, bytes, team->count, team->me};
     for (int i = 0; i < team->count; i++)
@@ -48,17 +30,4 @@ void fold_slots(struct coll *coll)
                 untouched = -1;
         }
     }
-}
-
-char *fold_place_for(struct coll *coll, struct span part)
-{
-    return part.type->dense ? span_address(&part) : scratch_take(&coll->scratch, part.bytes);
-}
-
-const char *fold_pack(struct coll *coll, struct span part)
-{
-    char *packed = fold_place_for(coll, part);
-    if (!part.type->dense)
-        span_read(&part, 0, part.bytes, packed);
-    return packed;
 }

@@ -4,36 +4,67 @@
 #define COLL_FOLD_H
 
 #include "coll/engine.h"
+#include "coll/scratch.h"
 
 /* The most that a reduction puts in one message, which bounds its working memory. */
 enum { FOLD_BYTES = EAGER_BYTES };
 
+void fold_start_in_slots(struct coll *coll, const struct team *team, const char *mine, char *result,
+                         int64_t bytes);
+
 /* Receives the others' operands. `result` may be `mine`, but if that is also being sent, say so. */
-void fold_start(struct coll *coll, const struct team *team, const char *mine, char *result,
-                int64_t bytes, bool result_is_being_sent);
+static ALWAYS_INLINE void fold_start(struct coll *coll, const struct team *team, const char *mine,
+                                     char *result, int64_t bytes, bool result_is_being_sent)
+{
+    /* A single operand is combined as it arrives. Its pieces are multiples of a cache line, and
+     * must not cut an element. */
+    const struct reduction *reduction = &coll->reduction;
+    if (team->count != 2 || result_is_being_sent ||
+        (bytes && (!reduction->kernel || reduction->unit & (reduction->unit - 1)))) {
+        fold_start_in_slots(coll, TEAM_SPILL(*team), mine, result, bytes);
+        return;
+    }
+    struct receive *receive =
+        coll_prepare_receive(coll, team_member(team, !team->me), span_of_bytes(result, bytes));
+    receive->kernel = bytes ? reduction->kernel : NULL;
+    receive->operand = mine;
+    receive->operand_is_left = team->me == 0;
+    coll->fold.slots = NULL;
+    receive_start(receive);
+}
 
 void fold_slots(struct coll *coll);
 
 /* For the next step. */
-static inline void fold_finish(struct coll *coll)
+static ALWAYS_INLINE void fold_finish(struct coll *coll)
 {
     if (coll->fold.slots)
         fold_slots(coll);
 }
 
 /* The largest multiple of the reduction's unit that is at most `bytes`, and at least one unit. */
-static inline int64_t fold_whole_units(const struct coll *coll, int64_t bytes)
+static ALWAYS_INLINE int64_t fold_whole_units(const struct coll *coll, int64_t bytes)
 {
     return max64(bytes - bytes % coll->reduction.unit, coll->reduction.unit);
 }
 
 /* The packed form of a part of a buffer: the buffer itself if it is dense, or else scratch memory.
  */
-const char *fold_pack(struct coll *coll, struct span part);
-char *fold_place_for(struct coll *coll, struct span part);
+static ALWAYS_INLINE char *fold_place_for(struct coll *coll, struct span part)
+{
+    return part.type->dense ? span_address(&part) : scratch_take(&coll->scratch, part.bytes);
+}
+
+static ALWAYS_INLINE const char *fold_pack(struct coll *coll, struct span part)
+{
+    char *packed = fold_place_for(coll, part);
+    if (!part.type->dense)
+        span_read(&part, 0, part.bytes, packed);
+    return packed;
+}
 
 /* Puts a packed result into a part of a buffer, unless it is there already. */
-static inline void fold_unpack(struct span part, const char *result)
+static ALWAYS_INLINE void fold_unpack(struct span part, const char *result)
 {
     if (!part.type->dense || result != span_address(&part))
         span_write(&part, 0, part.bytes, result);

@@ -30,20 +30,22 @@ static void scatter(struct coll *coll)
 }
 
 /* `all` is the root's buffer, and `own` the one that every rank has. */
-static int launch(enum collective_kind kind, struct blocks all, struct blocks own, int root,
-                  struct comm *comm, enum call_form form, struct request **request)
+static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks all, struct blocks own,
+                                int root, struct comm *comm, enum call_form form,
+                                struct request **request)
 {
     bool gathers = kind == COLLECTIVE_Gather || kind == COLLECTIVE_Gatherv;
     bool is_even = kind == COLLECTIVE_Gather || kind == COLLECTIVE_Scatter;
     struct coll coll;
     coll_init(&coll, kind, comm, root);
     coll.in_place = own.base == MPI_IN_PLACE;
-    coll.send = gathers ? own : all;
-    coll.receive = gathers ? all : own;
+    struct blocks *roots = gathers ? &coll.receive : &coll.send;
+    blocks_set(roots, all);
+    blocks_set(gathers ? &coll.send : &coll.receive, own);
     if (comm->rank != root && coll.in_place)
         return coll_refuse_in_place(gathers ? "sendbuf" : "recvbuf", &coll);
     if (comm->rank == root && !is_even)
-        TRY(blocks_check(&all, gathers ? "recvbuf" : "sendbuf", comm->size));
+        TRY(blocks_check(roots, gathers ? "recvbuf" : "sendbuf", comm->size));
     if (comm->rank == root && !coll.in_place)
         TRY(blocks_check_apart(&own, &all, root));
     bool is_empty = is_even && blocks_are_empty(&all) && blocks_are_empty(&own);

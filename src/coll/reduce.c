@@ -18,7 +18,7 @@ static bool is_for_all(const struct coll *coll)
     return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Reduce;
 }
 
-static struct span segment_of(const struct coll *coll, const struct blocks *buffer)
+static ALWAYS_INLINE struct span segment_of(const struct coll *coll, const struct blocks *buffer)
 {
     return span_part(blocks_only(buffer), coll->offset, coll->bytes);
 }
@@ -46,8 +46,8 @@ static void descend(struct coll *coll)
 }
 
 /* The members' shares of the segment are equal, but for the last ones, which may be empty. */
-static struct span share_of(const struct coll *coll, const char *packed, const struct team *team,
-                            int member)
+static ALWAYS_INLINE struct span share_of(const struct coll *coll, const char *packed,
+                                          const struct team *team, int member)
 {
     int64_t each = round_up(divide_up(coll->bytes, team->count), coll->reduction.unit);
     int64_t start = min64(member * each, coll->bytes);
@@ -92,7 +92,7 @@ static void finish_exchange(struct coll *coll)
     descend(coll);
 }
 
-static void exchange(struct coll *coll, const struct team *team)
+static ALWAYS_INLINE void exchange(struct coll *coll, const struct team *team)
 {
     int parts = coll->request.pending;
     coll_send_to_team(coll, team, span_of_bytes(coll->partial, coll->bytes));
@@ -128,7 +128,7 @@ static void climb(struct coll *coll)
         fold_start(coll, &team, coll->partial, coll->result, coll->bytes, false);
         coll->next = finish_level;
     } else if (coll->tree.splits) {
-        split(coll, &team);
+        split(coll, TEAM_SPILL(team));
     } else {
         exchange(coll, &team);
     }
@@ -158,14 +158,15 @@ static void start(struct coll *coll)
     start_segment(coll);
 }
 
-static int launch(struct coll *coll, const void *sendbuf, void *recvbuf, int64_t count,
-                  struct datatype *datatype, struct op *op, enum call_form form,
-                  struct request **request)
+static ALWAYS_INLINE int launch(struct coll *coll, const void *sendbuf, void *recvbuf,
+                                int64_t count, struct datatype *datatype, struct op *op,
+                                enum call_form form, struct request **request)
 {
     TRY(coll_init_reduction(coll, op, datatype));
-    coll->send = blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype);
+    blocks_set(&coll->send,
+               blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype));
     if (is_for_all(coll) || coll->rank == coll->root)
-        coll->receive = blocks_even(recvbuf, count, datatype);
+        blocks_set(&coll->receive, blocks_even(recvbuf, count, datatype));
     else if (sendbuf == MPI_IN_PLACE)
         return coll_refuse_in_place("sendbuf", coll);
     if (coll->receive.type && sendbuf != MPI_IN_PLACE)
@@ -195,7 +196,7 @@ static int launch_barrier(enum collective_kind kind, struct comm *comm, enum cal
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
-    coll.send = blocks_even(NULL, 0, datatype_byte);
+    blocks_set(&coll.send, blocks_even(NULL, 0, datatype_byte));
     return coll_launch(&coll, start, form, request);
 }
 

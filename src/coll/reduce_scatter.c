@@ -13,14 +13,14 @@ static int64_t block_bytes(const struct coll *coll, int rank)
     return (send->counts.values ? integers_at(send->counts, rank) : send->count) * send->type->size;
 }
 
-static struct span window_of(const struct coll *coll, struct span block)
+static ALWAYS_INLINE struct span window_of(const struct coll *coll, struct span block)
 {
     return span_part(block, coll->offset, max64(min64(block.bytes - coll->offset, coll->bytes), 0));
 }
 
 /* In place, a window of the result may overwrite input that later windows need. So there the result
  * collects in `spare`. */
-static struct span result_block(const struct coll *coll)
+static ALWAYS_INLINE struct span result_block(const struct coll *coll)
 {
     struct span block = blocks_only(&coll->receive);
     return coll->in_place ? span_of_bytes(coll->spare, block.bytes) : block;
@@ -75,24 +75,25 @@ static void start(struct coll *coll)
     exchange_window(coll);
 }
 
-static int launch(enum collective_kind kind, struct blocks send, struct blocks receive,
-                  struct op *op, struct comm *comm, enum call_form form, struct request **request)
+static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
+                                struct blocks receive, struct op *op, struct comm *comm,
+                                enum call_form form, struct request **request)
 {
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
     TRY(coll_init_reduction(&coll, op, send.type));
     coll.in_place = send.base == MPI_IN_PLACE;
-    coll.send = send;
-    coll.receive = receive;
+    blocks_set(&coll.send, send);
+    blocks_set(&coll.receive, receive);
     if (coll.in_place)
         coll.send.base = receive.base;
     if (send.counts.values) {
         TRY(blocks_check(&coll.send, coll.in_place ? "recvbuf" : "sendbuf", comm->size));
-        TRY(blocks_check_only(&receive, "recvbuf"));
+        TRY(blocks_check_only(&coll.receive, "recvbuf"));
     }
     if (!coll.in_place) /* the send buffer holds at least as much as this rank receives */
         TRY(overlap_check_buffers(span_of(send.base, receive.count, send.type),
-                                  blocks_only(&receive)));
+                                  blocks_only(&coll.receive)));
     bool is_empty = !send.type->size || (!send.counts.values && !send.count);
     return coll_launch(&coll, is_empty ? NULL : start, form, request);
 }

@@ -12,7 +12,7 @@ static bool is_exclusive(const struct coll *coll)
     return collective_word_kind(coll->envelope.collective) == COLLECTIVE_Exscan;
 }
 
-static struct span segment_of(const struct coll *coll, const struct blocks *buffer)
+static ALWAYS_INLINE struct span segment_of(const struct coll *coll, const struct blocks *buffer)
 {
     return span_part(blocks_only(buffer), coll->offset, coll->bytes);
 }
@@ -85,9 +85,10 @@ static int launch(enum collective_kind kind, const void *sendbuf, void *recvbuf,
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
     TRY(coll_init_reduction(&coll, op, datatype));
-    coll.send = blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype);
+    blocks_set(&coll.send,
+               blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype));
     if (kind == COLLECTIVE_Scan || comm->rank > 0)
-        coll.receive = blocks_even(recvbuf, count, datatype);
+        blocks_set(&coll.receive, blocks_even(recvbuf, count, datatype));
     if (coll.receive.type || sendbuf == MPI_IN_PLACE)
         TRY(blocks_check_only(sendbuf == MPI_IN_PLACE ? &coll.send : &coll.receive, "recvbuf"));
     if (coll.receive.type && sendbuf != MPI_IN_PLACE)

@@ -9,7 +9,9 @@
 #ifndef COLL_TREE_H
 #define COLL_TREE_H
 
+#include "base/compiler.h"
 #include <stdbool.h>
+#include <stdint.h>
 
 struct tree {
     int size, root;
@@ -23,13 +25,26 @@ struct team {
     int me, leader; /* indices of members */
 };
 
-static inline int tree_stride_above(const struct tree *tree, int stride)
+/* As SPAN_SPILL. */
+#define TEAM_SPILL(t) \
+    (&(struct team){(t).start, (t).stride, (t).root, (t).count, (t).me, (t).leader})
+
+static ALWAYS_INLINE int tree_stride_above(const struct tree *tree, int stride)
 {
-    return stride < tree->top / tree->radix ? stride * tree->radix : tree->top;
+    int64_t above = (int64_t)stride * tree->radix;
+    return above < tree->top ? (int)above : tree->top;
+}
+
+static ALWAYS_INLINE int tree_stride_below(const struct tree *tree, int stride)
+{
+    int below = 1;
+    while (tree_stride_above(tree, below) < stride)
+        below *= tree->radix;
+    return below;
 }
 
 /* The team of a rank that leads its run of `stride`. */
-static inline struct team tree_team(const struct tree *tree, int rank, int stride)
+static ALWAYS_INLINE struct team tree_team(const struct tree *tree, int rank, int stride)
 {
     int shift = __builtin_ctz(stride), start = 0, length = tree->size;
     if (stride < tree->top) {
@@ -47,7 +62,7 @@ static inline struct team tree_team(const struct tree *tree, int rank, int strid
 }
 
 /* The stride of the highest team that the rank is in. */
-static inline int tree_highest_stride(const struct tree *tree, int rank)
+static ALWAYS_INLINE int tree_highest_stride(const struct tree *tree, int rank)
 {
     int stride = 1;
     while (stride < tree->top) {
@@ -59,12 +74,12 @@ static inline int tree_highest_stride(const struct tree *tree, int rank)
     return stride;
 }
 
-static inline struct team team_of_all(int size, int rank)
+static ALWAYS_INLINE struct team team_of_all(int size, int rank)
 {
     return (struct team){.stride = 1, .count = size, .me = rank};
 }
 
-static inline int team_member(const struct team *team, int index)
+static ALWAYS_INLINE int team_member(const struct team *team, int index)
 {
     int first = team->start + index * team->stride;
     return (unsigned)(team->root - first) < (unsigned)team->stride ? team->root : first;
@@ -72,7 +87,7 @@ static inline int team_member(const struct team *team, int index)
 
 /* Each member starts with the one after it, so that they do not all write to the same one at once.
  */
-static inline int team_next(const struct team *team, int index)
+static ALWAYS_INLINE int team_next(const struct team *team, int index)
 {
     return index + 1 == team->count ? 0 : index + 1;
 }

@@ -12,34 +12,38 @@ struct span {
 };
 
 /* Done on integers, because MPI_BOTTOM is a null pointer. */
-static inline char *address_plus(const void *address, int64_t bytes)
+static ALWAYS_INLINE char *address_plus(const void *address, int64_t bytes)
 {
     return (char *)((uintptr_t)address + bytes);
 }
 
-static inline struct span span_of(const void *base, int64_t count, struct datatype *type)
+static ALWAYS_INLINE struct span span_of(const void *base, int64_t count, struct datatype *type)
 {
     return (struct span){(char *)base, type, 0, count * type->size};
 }
 
-static inline struct span span_of_bytes(const void *data, int64_t bytes)
+static ALWAYS_INLINE struct span span_of_bytes(const void *data, int64_t bytes)
 {
     return (struct span){(char *)data, datatype_byte, 0, bytes};
 }
 
-static inline struct span span_part(struct span span, int64_t offset, int64_t bytes)
+static ALWAYS_INLINE struct span span_part(struct span span, int64_t offset, int64_t bytes)
 {
     return (struct span){span.base, span.type, span.offset + offset, bytes};
 }
 
+/* A copy in memory, for a function that is not inline. Taking the address of the span itself would
+ * keep it out of registers on the fast path too. */
+#define SPAN_SPILL(s) (&(struct span){(s).base, (s).type, (s).offset, (s).bytes})
+
 /* Only for a dense type. */
-static inline char *span_address(const struct span *span)
+static ALWAYS_INLINE char *span_address(const struct span *span)
 {
     return address_plus(span->base, span->type->true_lb + span->offset);
 }
 
 /* memcpy, without the call for the commonest small lengths. */
-static inline void copy_bytes(char *to, const char *from, int64_t bytes)
+static ALWAYS_INLINE void copy_bytes(char *to, const char *from, int64_t bytes)
 {
     if (bytes > 16) {
         memcpy(to, from, bytes);
@@ -56,7 +60,8 @@ static inline void copy_bytes(char *to, const char *from, int64_t bytes)
     }
 }
 
-static inline void span_read(const struct span *span, int64_t offset, int64_t bytes, void *packed)
+static ALWAYS_INLINE void span_read(const struct span *span, int64_t offset, int64_t bytes,
+                                    void *packed)
 {
     if (LIKELY(span->type->dense))
         copy_bytes(packed, address_plus(span_address(span), offset), bytes);
@@ -64,8 +69,8 @@ static inline void span_read(const struct span *span, int64_t offset, int64_t by
         datatype_pack(span->type, span->base, span->offset + offset, bytes, packed);
 }
 
-static inline void span_write(const struct span *span, int64_t offset, int64_t bytes,
-                              const void *packed)
+static ALWAYS_INLINE void span_write(const struct span *span, int64_t offset, int64_t bytes,
+                                     const void *packed)
 {
     if (LIKELY(span->type->dense))
         copy_bytes(address_plus(span_address(span), offset), packed, bytes);
@@ -74,7 +79,7 @@ static inline void span_write(const struct span *span, int64_t offset, int64_t b
 }
 
 /* The signature of the first `bytes` of items of a type. */
-static inline uint32_t signature_of(const struct datatype *type, int64_t bytes)
+static ALWAYS_INLINE uint32_t signature_of(const struct datatype *type, int64_t bytes)
 {
     return LIKELY(type->uniform_signature != SIGNATURE_MIXED) ? type->uniform_signature
                                                               : datatype_signature(type, bytes);

@@ -40,11 +40,14 @@ extern int64_t receives_under_way; /* matched, with data yet to come */
 
 /* Makes a receive that is a part of `owner`. The caller fills in its envelope and then starts it.
  */
-static inline struct receive *receive_new(struct request *owner, const struct span *data)
+static ALWAYS_INLINE struct receive *receive_new(struct request *owner, const struct span *data)
 {
     struct receive *receive = recycler_take(&receive_recycler);
     receive->owner = owner;
-    receive->data = *data;
+    receive->data.base = data->base;
+    receive->data.type = data->type;
+    receive->data.offset = data->offset;
+    receive->data.bytes = data->bytes;
     receive->kernel = NULL;
     receive->is_matched = receive->is_pullable = false;
     object_retain(&data->type->object);

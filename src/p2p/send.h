@@ -25,8 +25,8 @@ struct send {
 /* The rendezvous that wait for a receive. */
 extern struct link sends_offered;
 
-static inline bool send_inline(struct endpoint *endpoint, const struct envelope *envelope,
-                               const struct span *data)
+static ALWAYS_INLINE bool send_inline(struct endpoint *endpoint, const struct envelope *envelope,
+                                      const struct span *data)
 {
     struct frame *frame = channel_reserve(&endpoint->channel);
     if (UNLIKELY(!frame))
@@ -40,8 +40,8 @@ static inline bool send_inline(struct endpoint *endpoint, const struct envelope 
 }
 
 /* Sends a tiny message if that can be done at once. */
-static inline bool send_try(struct endpoint *endpoint, const struct envelope *envelope,
-                            const struct span *data)
+static ALWAYS_INLINE bool send_try(struct endpoint *endpoint, const struct envelope *envelope,
+                                   const struct span *data)
 {
     return data->bytes <= INLINE_BYTES && LIKELY(!endpoint->has_backlog) &&
            send_inline(endpoint, envelope, data);
