@@ -32,8 +32,4 @@ static inline void cpu_prefetch_for_write(const void *address)
 /* From the third argument of a signal handler. */
 uintptr_t cpu_stack_pointer(const void *context);
 
-/* Copies past the cache where the processor can. `to` starts a cache line. The copy is ordered
- * before any later release store, as an ordinary one is. */
-void cpu_copy_streaming(void *to, const void *from, size_t bytes);
-
 #endif

@@ -43,11 +43,14 @@ static AT_LOAD void vector_choose_width(void)
         vector_width = CPU_FEATURE_ACTIVE(AVX2) ? 32 : 16;
 }
 
+/* GCC does not clear the upper lanes before a tail call to a function that it can see, and while
+ * they are dirty the program's own floating-point code runs up to three times slower. */
 #define WIDE_KERNEL(name, type, formula, width, features)                              \
     __attribute__((target(features))) static void name##_by_##width(KERNEL_PARAMETERS) \
     {                                                                                  \
         int64_t done = 0;                                                              \
         VECTOR_LOOP(type, formula, width)                                              \
+        __builtin_ia32_vzeroupper();                                                   \
         name##_from(left, right, out, bytes, done);                                    \
     }
 

@@ -196,7 +196,7 @@ static void enqueue(struct request *owner, struct endpoint *endpoint,
         .endpoint = endpoint,
         .envelope = *envelope,
         .data = *data,
-        .piece_bytes = data->bytes <= EAGER_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES,
+        .piece_bytes = data->bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES,
         .claimed = data->bytes,
     };
     object_retain(&data->type->object);
