@@ -3,6 +3,9 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
+/* Longer copies overwrite whole lines without fetching them. */
+enum { PREFETCH_LIMIT = 2048 };
+
 static struct {
     char *memory;
     int current;     /* the chunk being filled; it has one hold of its own */
@@ -101,6 +104,17 @@ bool pool_can_share(struct channel *channel, const struct payload *payload)
            (hold_on_current(channel) || make_room_for_hold(channel));
 }
 
+/* The next payload is likely to be as long as this one. Taking its lines back from their last reader
+ * now keeps that off the next message's path. */
+static void prefetch_like(const struct payload *payload)
+{
+    const char *next = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
+    int64_t bytes = next - payload->data;
+    if (bytes <= PREFETCH_LIMIT && pool.filled + bytes <= CHUNK_BYTES)
+        for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+            cpu_prefetch_for_write(next + at);
+}
+
 void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
                   const struct payload *payload)
 {
@@ -114,4 +128,5 @@ void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
     }
     /* Frames are read in order across a move to a ring, so the newest one speaks for all. */
     *hold = (struct hold){&channel->queue->consumed, channel->position, pool.current};
+    prefetch_like(payload);
 }

@@ -42,6 +42,8 @@ static inline void readers_set_congested(bool congested)
 static inline const struct frame *reader_peek(const struct reader *reader)
 {
     const struct frame *frame = &reader->queue->frames[reader->position % QUEUE_FRAMES];
+    /* Watching both lines has them arrive together. */
+    __builtin_prefetch((const char *)frame + CACHE_LINE);
     /* Acquire: pairs with channel_publish. */
     uint8_t lap = atomic_load_explicit(&frame->lap, memory_order_acquire);
     return lap == frame_lap(reader->position) ? frame : NULL;
