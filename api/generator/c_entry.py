@@ -177,7 +177,7 @@ def pass_parameter(p: Parameter, large: bool) -> Passing:
 
 def check_order(p: Parameter) -> int:
     """Parameters are checked after those that their own checks read."""
-    if p.kind_name == "comm" and p.direction != "out":
+    if p.kind_name in ("comm", "win") and p.direction != "out":
         return 0
     if p.kind_name == "root":
         return 1
@@ -189,7 +189,8 @@ def check_order(p: Parameter) -> int:
 def when_significant(p: Parameter, lines: list[str]) -> list[str]:
     if not p.conditions or not lines:
         return lines
-    tests = ["comm_->rank == root" if c == "root" else f"{c} != MPI_IN_PLACE" for c in p.conditions]
+    named = {"root": "comm_->rank == root", "op": "op != MPI_NO_OP"}
+    tests = [named.get(c, f"{c} != MPI_IN_PLACE") for c in p.conditions]
     return [f"if ({' && '.join(tests)}) {{", *indent(lines), "}"]
 
 
@@ -209,7 +210,7 @@ def call_expression(function: Function, passed: dict[str, str]) -> str:
 def error_target(function: Function) -> str:
     """The object whose error handler hears of a failure."""
     for p in function.parameters:
-        if p.kind_name == "comm" and p.direction != "out":
+        if p.kind_name in ("comm", "win") and p.direction != "out":
             return f"(struct object *){p.name}_"
     return "NULL"
 

@@ -94,6 +94,7 @@ KINDS = {
     "errhandler": handle("errhandler"),
     "request": handle("request"),
     "message": handle("message"),
+    "win": handle("win"),
     # A buffer's arguments, if it has any, are its count and its datatype.
     "input": Kind(Family.BUFFER, "const void *"),
     "output": Kind(Family.BUFFER, "void *"),

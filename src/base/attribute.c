@@ -54,7 +54,9 @@ static struct keyval *keyval_find(enum handle_kind serves, int number)
 
 static COLD int bad_keyval(enum handle_kind serves, int number)
 {
-    const char *maker = serves == HANDLE_COMM ? "MPI_Comm_create_keyval" : "MPI_Type_create_keyval";
+    const char *maker = serves == HANDLE_COMM  ? "MPI_Comm_create_keyval"
+                        : serves == HANDLE_WIN ? "MPI_Win_create_keyval"
+                                               : "MPI_Type_create_keyval";
     if (number == MPI_KEYVAL_INVALID)
         return error_new(MPI_ERR_KEYVAL, "keyval=MPI_KEYVAL_INVALID, where one from %s is needed",
                          maker);
@@ -133,6 +135,9 @@ static int run_delete_callback(struct attribute *attribute, const struct object 
     else if (owner->kind == HANDLE_COMM)
         code = ((MPI_Comm_delete_attr_function *)keyval->delete)(HANDLE_AS(MPI_Comm, handle),
                                                                  number, value, state);
+    else if (owner->kind == HANDLE_WIN)
+        code = ((MPI_Win_delete_attr_function *)keyval->delete)(HANDLE_AS(MPI_Win, handle), number,
+                                                                value, state);
     else
         code = ((MPI_Type_delete_attr_function *)keyval->delete)(HANDLE_AS(MPI_Datatype, handle),
                                                                  number, value, state);

@@ -1,4 +1,4 @@
-/* Attributes cached on communicators and datatypes. The callbacks get the owner's handle. */
+/* Attributes cached on communicators, datatypes and windows. Callbacks get the owner's handle. */
 #ifndef BASE_ATTRIBUTE_H
 #define BASE_ATTRIBUTE_H
 

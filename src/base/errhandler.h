@@ -22,4 +22,9 @@ void errhandler_attach(struct object *object, struct errhandler *errhandler);
  * which is left to the caller. */
 bool errhandler_invoke(struct object *object, int code);
 
+/* MPI_X_set_errhandler, MPI_X_get_errhandler and MPI_X_call_errhandler, for any kind of object. */
+int errhandler_set(struct object *object, struct errhandler *errhandler);
+int errhandler_get(const struct object *object, struct errhandler **errhandler);
+int errhandler_call(struct object *object, int errorcode);
+
 #endif

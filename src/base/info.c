@@ -1,6 +1,7 @@
 /* Info objects. They hold a handful of hints, so a search is a scan. */
 #include "base/info.h"
 #include "api.h"
+#include "base/cpu.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include <stdio.h>
@@ -40,6 +41,13 @@ const char *info_get(const struct info *info, const char *key)
 {
     const struct info_pair *pair = find_pair(info, key);
     return pair ? pair->value : NULL;
+}
+
+size_t info_alignment(const struct info *info)
+{
+    const char *hint = info_get(info, "mpi_minimum_memory_alignment");
+    size_t alignment = hint ? strtoull(hint, NULL, 10) : 0;
+    return alignment < CACHE_LINE || (alignment & (alignment - 1)) ? CACHE_LINE : alignment;
 }
 
 void info_set(struct info *info, const char *key, const char *value)

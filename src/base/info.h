@@ -18,6 +18,9 @@ struct info *info_new(void);
 /* The value, or NULL if there is none. `info` may be NULL. */
 const char *info_get(const struct info *info, const char *key);
 
+/* The alignment that `info`, which may be NULL, asks for memory to have; a cache line at least. */
+size_t info_alignment(const struct info *info);
+
 /* These copy the strings. `from` may be NULL. */
 void info_set(struct info *info, const char *key, const char *value);
 void info_set_all(struct info *info, const struct info *from);

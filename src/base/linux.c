@@ -1,4 +1,4 @@
-/* Clocks, futexes, CPU quotas and reading another process. */
+/* Clocks, futexes, quotas and reading another process. */
 #include "base/linux.h"
 #include "base/integers.h"
 #include <fcntl.h>
@@ -56,25 +56,65 @@ static int64_t group_quota(const char *folder, bool unified)
     return divide_up(quota, max64(strtoll(rest, NULL, 10), 1));
 }
 
-int linux_quota_cores(void)
+/* The least of `limit` over this process's groups of one controller, and all groups above them. */
+static int64_t least_group_limit(const char *controller, int64_t (*limit)(const char *, bool))
 {
-    char groups[4096], *position;
-    int64_t cores = INT_MAX;
+    char groups[4096], alone[16], first[16], *position;
+    int64_t least = INT64_MAX;
+    snprintf(alone, sizeof alone, ":%s:", controller);
+    snprintf(first, sizeof first, ":%s,", controller);
     read_text("/proc/self", "cgroup", groups, sizeof groups);
     for (char *line = strtok_r(groups, "\n", &position); line;
          line = strtok_r(NULL, "\n", &position)) {
         bool unified = strncmp(line, "0::", 3) == 0;
         const char *group = strchr(line, '/');
-        if (!group || !(unified || strstr(line, ":cpu:") || strstr(line, ":cpu,")))
+        if (!group || !(unified || strstr(line, alone) || strstr(line, first)))
             continue;
         char folder[PATH_MAX];
-        const char *mount = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
-        snprintf(folder, sizeof folder, "%s%s", mount, group[1] ? group : "");
-        /* Any group above ours may set the limit. */
-        for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0')
-            cores = min64(cores, group_quota(folder, unified));
+        int mount = snprintf(folder, sizeof folder, "/sys/fs/cgroup%s%s", unified ? "" : "/",
+                             unified ? "" : controller);
+        snprintf(folder + mount, sizeof folder - mount, "%s", group[1] ? group : "");
+        for (; strlen(folder) >= (size_t)mount; *strrchr(folder, '/') = '\0')
+            least = min64(least, limit(folder, unified));
     }
-    return (int)cores;
+    return least;
+}
+
+int linux_quota_cores(void)
+{
+    return (int)min64(least_group_limit("cpu", group_quota), INT_MAX);
+}
+
+/* The number after `label`, or 0. */
+static int64_t number_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? strtoll(found + strlen(label), NULL, 10) : 0;
+}
+
+/* Cached files count as used, but give way. */
+static int64_t group_spare_memory(const char *folder, bool unified)
+{
+    char text[4096];
+    read_text(folder, unified ? "memory.max" : "memory.limit_in_bytes", text, sizeof text);
+    int64_t limit = number_after(text, "");
+    if (limit <= 0)
+        return INT64_MAX;
+    read_text(folder, unified ? "memory.current" : "memory.usage_in_bytes", text, sizeof text);
+    int64_t used = number_after(text, "");
+    read_text(folder, "memory.stat", text, sizeof text);
+    used -= number_after(text, unified ? "\nactive_file" : "\ntotal_active_file") +
+            number_after(text, unified ? "\ninactive_file" : "\ntotal_inactive_file");
+    return limit - max64(used, 0);
+}
+
+int64_t linux_spare_memory(void)
+{
+    char text[4096];
+    read_text("/proc", "meminfo", text, sizeof text);
+    int64_t kilobytes = number_after(text, "MemAvailable:") + number_after(text, "SwapFree:");
+    return min64(kilobytes ? kilobytes * 1024 : INT64_MAX,
+                 least_group_limit("memory", group_spare_memory));
 }
 
 int linux_thread_count(void)

@@ -19,6 +19,9 @@ void linux_futex_wake(atomic_uint *word);
 /* The cores' worth of time that this process's control groups allow it, or INT_MAX. */
 int linux_quota_cores(void);
 
+/* The bytes that the machine and this process's control groups could still supply. */
+int64_t linux_spare_memory(void);
+
 /* The threads of this process, or 0 if that cannot be told. */
 int linux_thread_count(void);
 

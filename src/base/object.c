@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { KIND_SHIFT = 28, GENERATION_STEP = 1 << 24, GENERATION_MASK = 15 << 24 };
@@ -61,4 +62,18 @@ void object_destroy(struct object *object)
     if (object->errhandler)
         object_release((struct object *)object->errhandler);
     object->destroy(object);
+}
+
+void object_set_name(char **name, const char *given)
+{
+    size_t length = strnlen(given, MPI_MAX_OBJECT_NAME - 1);
+    while (length && given[length - 1] == ' ')
+        length--;
+    free(*name);
+    *name = memcpy(memory_array(length + 1, 1), given, length);
+}
+
+void object_get_name(const char *name, char *result, int *length)
+{
+    *length = snprintf(result, MPI_MAX_OBJECT_NAME, "%s", name ? name : "");
 }

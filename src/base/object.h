@@ -22,6 +22,7 @@ enum handle_kind {
     HANDLE_INFO = 10,
     HANDLE_ERRHANDLER = 11,
     HANDLE_MESSAGE = 12,
+    HANDLE_WIN = 13,
     HANDLE_KINDS = 16
 };
 
@@ -63,6 +64,10 @@ void object_init(struct object *object, enum handle_kind kind, void (*destroy)(s
 void object_init_predefined(struct object *object, enum handle_kind kind, uintptr_t handle);
 
 void object_destroy(struct object *object);
+
+/* The name that a program gives an object: a string from malloc, or NULL. */
+void object_set_name(char **name, const char *given);
+void object_get_name(const char *name, char *result, int *length);
 
 /* Returns the object of a valid handle, or NULL. */
 static inline void *handle_find(enum handle_kind kind, uintptr_t handle)

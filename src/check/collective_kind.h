@@ -10,8 +10,10 @@
     X(Barrier) X(Bcast) X(Gather) X(Gatherv) X(Scatter) X(Scatterv) X(Allgather) X(Allgatherv) \
     X(Alltoall) X(Alltoallv) X(Alltoallw) X(Reduce) X(Allreduce) X(Reduce_scatter) \
     X(Reduce_scatter_block) X(Scan) X(Exscan) \
+    X(Win_fence) X(Win_free) \
     X(Comm_dup) X(Comm_split) X(Comm_split_type) X(Comm_create) X(Comm_create_group) \
     X(Cart_create) X(Cart_sub) \
+    X(Win_create) X(Win_allocate) X(Win_allocate_shared) X(Win_create_dynamic) \
     X(Finalize)
 /* clang-format on */
 

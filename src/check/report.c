@@ -246,7 +246,10 @@ void report_add_comm(struct text *text, const struct comm *comm)
     } else if ((comm->name && *comm->name) || !comm->site) {
         text_add(text, "%s", comm_name(comm));
     } else {
-        text_add(text, "the communicator made at ");
+        const char *noun = !comm->owner                      ? "communicator"
+                           : comm->owner->kind == HANDLE_WIN ? "window"
+                                                             : "file";
+        text_add(text, "the %s made at ", noun);
         place_add_own_site(text, comm->site);
     }
 }

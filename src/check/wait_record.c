@@ -17,7 +17,7 @@ static void add_message(struct text *row, const struct unfinished *operation)
 {
     text_add(row, "%s ", operation->noun);
     text_add(row, operation->peer == MATCH_ANY ? "any rank" : "rank %d", operation->peer);
-    if (operation->envelope.key.tag != MATCH_ANY)
+    if (operation->envelope.key.tag != MATCH_ANY && !(operation->comm && operation->comm->owner))
         text_add(row, " with tag %d", operation->envelope.key.tag);
     if (operation->comm != &comm_world) {
         text_add(row, " on ");
@@ -51,7 +51,8 @@ int wait_record_nearness(const struct unfinished *receive, const struct envelope
                          peer_id sender)
 {
     const struct match_key *wanted = &receive->envelope.key;
-    if (receive->is_send || receive->envelope.collective || message->collective)
+    if (receive->is_send || receive->envelope.collective || message->collective ||
+        (receive->comm && receive->comm->owner))
         return 0;
     bool source_fits = receive->peer == MATCH_ANY || receive->peer == sender;
     bool tag_fits = wanted->tag == MATCH_ANY || wanted->tag == message->key.tag;

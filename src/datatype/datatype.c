@@ -84,11 +84,7 @@ const char *datatype_name(const struct datatype *type)
 
 int api_type_set_name(struct datatype *datatype, const char *type_name)
 {
-    size_t length = strnlen(type_name, MPI_MAX_OBJECT_NAME - 1);
-    while (length && type_name[length - 1] == ' ')
-        length--;
-    free(datatype->name);
-    datatype->name = memcpy(memory_array(length + 1, 1), type_name, length);
+    object_set_name(&datatype->name, type_name);
     return MPI_SUCCESS;
 }
 

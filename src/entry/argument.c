@@ -37,6 +37,7 @@ int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handl
         KIND(INFO, MPI_ERR_INFO, "an info object"),
         KIND(ERRHANDLER, MPI_ERR_ERRHANDLER, "an error handler"),
         KIND(MESSAGE, MPI_ERR_REQUEST, "a message"),
+        KIND(WIN, MPI_ERR_WIN, "a window"),
     };
 #undef KIND
     if (handle == kinds[kind].null)

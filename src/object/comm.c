@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -131,17 +130,12 @@ int api_comm_test_inter(struct comm *comm, int *flag)
 
 int api_comm_set_name(struct comm *comm, const char *comm_name)
 {
-    size_t length = strnlen(comm_name, MPI_MAX_OBJECT_NAME - 1);
-    while (length > 0 && comm_name[length - 1] == ' ')
-        length--;
-    free(comm->name);
-    comm->name = memory_copy_of(comm_name, length + 1);
-    comm->name[length] = '\0';
+    object_set_name(&comm->name, comm_name);
     return MPI_SUCCESS;
 }
 
 int api_comm_get_name(struct comm *comm, char *comm_name, int *resultlen)
 {
-    *resultlen = snprintf(comm_name, MPI_MAX_OBJECT_NAME, "%s", comm->name ? comm->name : "");
+    object_get_name(comm->name, comm_name, resultlen);
     return MPI_SUCCESS;
 }

@@ -35,6 +35,7 @@ struct comm {
     struct send_buffer *buffer; /* attached for buffered sends, or NULL */
     char *name;                 /* or NULL */
     const void *site;           /* of the call that made it; NULL if it is predefined */
+    struct object *owner;       /* the window or file that has it for its own traffic, or NULL */
 };
 
 extern struct comm comm_world, comm_self;
@@ -56,6 +57,12 @@ void comm_take_hints(struct comm *comm, const struct info *info);
 
 /* For messages: its name, or else a short description. */
 const char *comm_name(const struct comm *comm);
+
+/* The object whose error handler hears of errors in its traffic. */
+static inline struct object *comm_error_target(const struct comm *comm)
+{
+    return comm->owner ? comm->owner : (struct object *)&comm->object;
+}
 
 static inline peer_id comm_peer(const struct comm *comm, int rank)
 {

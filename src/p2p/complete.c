@@ -35,7 +35,7 @@ static int outcome(const struct request *request, MPI_Status *status)
 {
     status_fill(status, request->source, request->tag, request->bytes, request->cancelled);
     if (UNLIKELY(request->error) && request->comm)
-        call_blame(&request->comm->object);
+        call_blame(comm_error_target(request->comm));
     return request->error;
 }
 
@@ -245,7 +245,7 @@ int api_start(MPI_Request *handle)
         request->active = !code;
     }
     if (code && request->comm)
-        call_blame(&request->comm->object);
+        call_blame(comm_error_target(request->comm));
     return code;
 }
 
@@ -261,7 +261,7 @@ int api_cancel(MPI_Request *handle)
     struct request *request = request_of(*handle);
     if (request->type && request->type->advance) {
         if (request->comm)
-            call_blame(&request->comm->object);
+            call_blame(comm_error_target(request->comm));
         return error_new(MPI_ERR_REQUEST, "request=%#x is not a send or a receive",
                          request->object.handle);
     }

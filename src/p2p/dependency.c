@@ -25,8 +25,12 @@ void dependencies_visit(dependency_visitor *visit, void *argument)
         const struct receive *receive = (struct receive *)link;
         const struct envelope *envelope = &receive->entry.envelope;
         struct comm *comm = receive->owner->comm;
-        visit(&(struct unfinished){"a receive from", comm, peer_or_any(comm, envelope->key.source),
-                                   false, *envelope},
+        const struct request_type *type = receive->owner->type;
+        if (type && type->is_standing)
+            continue;
+        const char *noun = type && type->awaits ? type->awaits : "a receive from";
+        visit(&(struct unfinished){noun, comm, peer_or_any(comm, envelope->key.source), false,
+                                   *envelope},
               receive->owner, argument);
     }
     LIST_FOR_EACH(link, &sends_offered) {

@@ -28,7 +28,7 @@ static struct comm *comm_of(const struct mismatch *mismatch)
 
 static bool handler_is_fatal(const struct comm *comm)
 {
-    const struct errhandler *handler = (comm ? comm : &comm_world)->object.errhandler;
+    const struct errhandler *handler = comm_error_target(comm ? comm : &comm_world)->errhandler;
     return handler == &errhandler_fatal || handler == &errhandler_abort;
 }
 

@@ -21,6 +21,10 @@ struct request_type {
     void (*advance)(struct request *);
     /* Frees what the request owns, but not the request. */
     void (*release)(struct request *);
+    /* For reports, in place of "a receive from". */
+    const char *awaits;
+    /* Its receive only stands ready for peers, so no wait depends on it. */
+    bool is_standing;
 };
 
 enum request_event {

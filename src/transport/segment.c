@@ -6,11 +6,10 @@
 #include "base/integers.h"
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
+#include "transport/handover.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define ADDRESS_KEY "tutti-memory"
@@ -26,84 +25,24 @@ static int checked(long result, const char *action)
     return (int)result;
 }
 
-static bool is_same_user(int connection)
-{
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    checked(getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size), "getsockopt");
-    return peer.uid == geteuid();
-}
-
-/* A one-byte message with room for one descriptor. */
-struct parcel {
-    struct msghdr message;
-    struct iovec vector;
-    char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static struct cmsghdr *parcel_init(struct parcel *parcel)
-{
-    *parcel = (struct parcel){.vector = {&parcel->byte, 1}};
-    parcel->message = (struct msghdr){.msg_iov = &parcel->vector,
-                                      .msg_iovlen = 1,
-                                      .msg_control = parcel->control,
-                                      .msg_controllen = sizeof parcel->control};
-    return CMSG_FIRSTHDR(&parcel->message);
-}
-
 static void hand_out(int memory)
 {
-    /* Binding to no name has the kernel pick an unused abstract one, of five hex digits. */
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int listener = checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
-    checked(bind(listener, (struct sockaddr *)&address, sizeof address.sun_family), "bind");
-    checked(listen(listener, segment.size), "listen");
-    checked(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}),
-            "getsockname");
-    bootstrap_put(ADDRESS_KEY, address.sun_path + 1);
+    struct handover_address address;
+    int listener = checked(handover_listen(&address, segment.size), "listening");
+    bootstrap_put(ADDRESS_KEY, address.text);
     bootstrap_barrier();
-
-    for (int served = 1; served < segment.size;) {
-        int connection =
-            checked(TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC)), "accept");
-        if (is_same_user(connection)) {
-            struct parcel parcel;
-            struct cmsghdr *rights = parcel_init(&parcel);
-            rights->cmsg_level = SOL_SOCKET;
-            rights->cmsg_type = SCM_RIGHTS;
-            rights->cmsg_len = CMSG_LEN(sizeof memory);
-            memcpy(CMSG_DATA(rights), &memory, sizeof memory);
-            checked(TEMP_FAILURE_RETRY(sendmsg(connection, &parcel.message, MSG_NOSIGNAL)),
-                    "sendmsg");
-            served++;
-        }
-        close(connection);
-    }
+    for (int served = 1; served < segment.size; served++)
+        checked(handover_send(handover_accept(listener), memory), "handing it out");
     close(listener);
 }
 
 static int fetch(void)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct handover_address address = {0};
     bootstrap_barrier();
-    bootstrap_get(ADDRESS_KEY, address.sun_path + 1, sizeof address.sun_path - 1);
-    socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1);
-    int connection = checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
-    checked(TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, size)),
-            "connecting to rank 0, which must be on this machine");
-    if (!is_same_user(connection))
-        error_die("cannot set up shared memory: rank 0 runs as another user");
-
-    struct parcel parcel;
-    struct cmsghdr *rights = parcel_init(&parcel);
-    checked(TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC)), "recvmsg");
-    if (rights->cmsg_type != SCM_RIGHTS)
-        error_die("cannot set up shared memory: rank 0 has gone, or no descriptor is free");
-    close(connection);
-    int memory;
-    memcpy(&memory, CMSG_DATA(rights), sizeof memory);
-    return memory;
+    bootstrap_get(ADDRESS_KEY, address.text, sizeof address.text);
+    return checked(handover_receive(handover_connect(&address)),
+                   "fetching it from the first rank on this machine");
 }
 
 /* Ranks are bound apart, so only the union of their masks shows the cores that the job has. The

@@ -45,13 +45,9 @@ double api_wtick(void)
 
 int api_alloc_mem(MPI_Aint size, struct info *info, void *baseptr)
 {
-    const char *hint = info_get(info, "mpi_minimum_memory_alignment");
-    size_t alignment = hint ? strtoull(hint, NULL, 10) : 0;
-    if (alignment < CACHE_LINE || (alignment & (alignment - 1)))
-        alignment = CACHE_LINE;
     if (size < 0)
         return error_new(MPI_ERR_ARG, "size=%td is negative", (ptrdiff_t)size);
-    if (posix_memalign(baseptr, alignment, size))
+    if (posix_memalign(baseptr, info_alignment(info), size))
         return error_new(MPI_ERR_NO_MEM, "size=%td bytes cannot be allocated", (ptrdiff_t)size);
     return MPI_SUCCESS;
 }

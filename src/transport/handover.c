@@ -1,0 +1,111 @@
+/* Passing a descriptor over an abstract Unix socket. */
+#include "transport/handover.h"
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* A one-byte message with room for one descriptor. */
+struct parcel {
+    struct msghdr message;
+    struct iovec vector;
+    char byte;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static struct cmsghdr *parcel_init(struct parcel *parcel)
+{
+    *parcel = (struct parcel){.vector = {&parcel->byte, 1}};
+    parcel->message = (struct msghdr){.msg_iov = &parcel->vector,
+                                      .msg_iovlen = 1,
+                                      .msg_control = parcel->control,
+                                      .msg_controllen = sizeof parcel->control};
+    return (struct cmsghdr *)parcel->control;
+}
+
+static bool is_same_user(int connection)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.uid == geteuid();
+}
+
+static int close_and_fail(int descriptor, int error)
+{
+    close(descriptor);
+    errno = error;
+    return -1;
+}
+
+int handover_listen(struct handover_address *address, int backlog)
+{
+    /* Binding to no name has the kernel pick an unused abstract one, of five hex digits. */
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener < 0)
+        return -1;
+    if (bind(listener, (struct sockaddr *)&name, sizeof name.sun_family) ||
+        listen(listener, backlog) ||
+        getsockname(listener, (struct sockaddr *)&name, &(socklen_t){sizeof name}))
+        return close_and_fail(listener, errno);
+    memcpy(address->text, name.sun_path + 1, sizeof address->text);
+    return listener;
+}
+
+int handover_accept(int listener)
+{
+    for (;;) {
+        int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+        if (connection < 0 || is_same_user(connection))
+            return connection;
+        close(connection);
+    }
+}
+
+int handover_connect(const struct handover_address *address)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    memcpy(name.sun_path + 1, address->text, sizeof address->text);
+    socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name.sun_path + 1);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0)
+        return -1;
+    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&name, size)))
+        return close_and_fail(connection, errno);
+    return is_same_user(connection) ? connection : close_and_fail(connection, EACCES);
+}
+
+int handover_send(int connection, int descriptor)
+{
+    if (connection < 0)
+        return -1;
+    struct parcel parcel;
+    struct cmsghdr *rights = parcel_init(&parcel);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    if (TEMP_FAILURE_RETRY(sendmsg(connection, &parcel.message, MSG_NOSIGNAL)) < 0)
+        return close_and_fail(connection, errno);
+    return close(connection);
+}
+
+int handover_receive(int connection)
+{
+    if (connection < 0)
+        return -1;
+    struct parcel parcel;
+    struct cmsghdr *rights = parcel_init(&parcel);
+    ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC));
+    /* The kernel drops a descriptor that this process has no room for. */
+    if (bytes <= 0 || rights->cmsg_type != SCM_RIGHTS)
+        return close_and_fail(connection, bytes < 0 ? errno : bytes ? EMFILE : ECONNRESET);
+    close(connection);
+    int descriptor;
+    memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
+    return descriptor;
+}
