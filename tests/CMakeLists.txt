@@ -1,6 +1,7 @@
 # Every tests/FOLDER/NAME.c is a program whose head comment declares its runs:
 #
-#   ranks: alone 2 5       a run for each job size; "alone" starts the program without mpiexec
+#   ranks: alone 2 5       a run for each job size; "alone" starts the program without mpiexec,
+#                          and 6@2 puts 6 ranks on 2 hosts that cluster/with-hosts makes
 #   env: NAME=VALUE ...    optional; each such line is a variant of every run, and the variant
 #                          with no settings is written "env: default"
 #   label: property        optional; for ctest -L, beside the folder's name
@@ -44,6 +45,9 @@ function(tutti_add_mpi_test source)
     set(launcher ${TUTTI_MPIEXEC} -n ${ranks})
     if(ranks STREQUAL alone)
       set(launcher "")
+    elseif(ranks MATCHES "(.+)@(.+)")
+      set(launcher ${PROJECT_SOURCE_DIR}/tests/cluster/with-hosts ${CMAKE_MATCH_2}
+                   ${TUTTI_MPIEXEC} -host "n[1-${CMAKE_MATCH_2}]" -n ${CMAKE_MATCH_1})
     endif()
     foreach(variant IN LISTS variants)
       string(REPLACE " " ";" settings "${variant}")

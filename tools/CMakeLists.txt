@@ -4,13 +4,14 @@ file(MAKE_DIRECTORY ${bin})
 
 # mpiexec needs only hwloc's header here; it loads the library when a job has ranks to bind.
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(HWLOC REQUIRED hwloc>=2.3)
 
-add_library(launcher STATIC
-  mpiexec/binding.c mpiexec/events.c mpiexec/guard.c mpiexec/job.c mpiexec/kvs.c
-  mpiexec/options.c mpiexec/output.c mpiexec/pmi.c mpiexec/spawn.c mpiexec/support.c)
+file(GLOB launcher_sources CONFIGURE_DEPENDS mpiexec/*.c)
+list(FILTER launcher_sources EXCLUDE REGEX /main.c$)
+add_library(launcher STATIC ${launcher_sources})
 target_include_directories(launcher PUBLIC mpiexec PRIVATE ${HWLOC_INCLUDE_DIRS})
-target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_executable(mpiexec mpiexec/main.c)
 target_link_libraries(mpiexec PRIVATE launcher)

@@ -145,10 +145,14 @@ void bootstrap_get(const char *key, char *value, size_t capacity)
     reply_value("value", value, capacity);
 }
 
-void bootstrap_say_reported(void)
+bool bootstrap_claim_report(void)
 {
-    if (launcher >= 0 && launcher_is_ours)
-        send_line("cmd=reported\n");
+    if (launcher < 0 || !launcher_is_ours || !send_line("cmd=claim_report\n"))
+        return true;
+    do
+        receive_reply();
+    while (!strstr(reply, "cmd=claim_result"));
+    return strstr(reply, " granted=1");
 }
 
 void bootstrap_abort(int exit_code)

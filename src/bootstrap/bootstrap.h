@@ -20,8 +20,9 @@ void bootstrap_put(const char *key, const char *value);
 void bootstrap_barrier(void);
 void bootstrap_get(const char *key, char *value, size_t capacity);
 
-/* Tells the launcher that this rank has explained the job's failure. Safe in a signal handler. */
-void bootstrap_say_reported(void);
+/* Asks to be the rank that explains the job's failure. Only our own launcher can choose among the
+ * hosts; any other is taken to agree. Safe in a signal handler. */
+bool bootstrap_claim_report(void);
 
 /* Ends the whole job with this exit code. */
 _Noreturn void bootstrap_abort(int exit_code);

@@ -36,8 +36,7 @@ bool report_claim(void)
 {
     if (segment.header && atomic_exchange(&segment.header->failure_reported, true))
         return false;
-    bootstrap_say_reported();
-    return true;
+    return bootstrap_claim_report();
 }
 
 void report_await_end(void)

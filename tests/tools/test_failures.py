@@ -79,13 +79,13 @@ class Blame(CommandTest):
             "kill -SEGV $$": 139,
             "exit 0": 1,
         }.items():
-            result = self.rank_1_does(f"init; echo report >&2; tell cmd=reported; {ending}")
+            result = self.rank_1_does(f"init; echo report >&2; ask cmd=claim_report; {ending}")
             self.assertEqual((result.returncode, result.stderr), (status, "report\n"))
 
     def test_reporter_may_take_its_time_while_others_fail(self):
-        script = "init; tell cmd=reported; ask cmd=get_maxes; touch told; sleep 1; echo report >&2"
+        script = "init; ask cmd=claim_report; touch told; sleep 1; echo report >&2"
         reporter = ranks(1, f"ulimit -c 0; {script}; kill -ABRT $$")
-        other = ranks(1, "init; await told; tell cmd=reported 'cmd=abort exitcode=2'; exit 2")
+        other = ranks(1, "init; await told; tell cmd=claim_report 'cmd=abort exitcode=2'; exit 2")
         result = self.mpiexec(*other, ":", *reporter)
         self.assertEqual((result.returncode, result.stderr), (134, "report\n"))
 

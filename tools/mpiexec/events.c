@@ -4,6 +4,7 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -33,6 +34,11 @@ void events_add(struct watch *watch)
 void events_want_room(struct watch *watch, bool wanted)
 {
     control(EPOLL_CTL_MOD, watch, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+bool events_has_hung_up(const struct watch *watch)
+{
+    return poll(&(struct pollfd){.fd = watch->fd}, 1, 0) > 0;
 }
 
 void events_close(struct watch *watch)

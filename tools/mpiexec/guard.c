@@ -17,9 +17,9 @@
 #define GUARD_DIED SIGRTMIN
 #define OWN_CHILDREN "/proc/thread-self/children"
 
-/* Children of the shell that became mpiexec, like the tee of `> >(tee log)`, are not the job's. */
-static pid_t bystanders[64];
-static size_t bystander_count;
+/* The pids of children that are not the job's. In the guard, those of the shell that became
+ * mpiexec, like the tee of `> >(tee log)`; in its child, the helpers. */
+static struct buffer bystanders;
 
 /* Calls `visit` for each pid in a /proc list. Async-signal-safe. */
 static void for_each_child(const char *list, void (*visit)(pid_t child, void *data), void *data)
@@ -48,19 +48,50 @@ static bool has_children(idtype_t type, pid_t id)
     return waitid(type, id, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+bool guard_has_children(void)
+{
+    return has_children(P_ALL, 0);
+}
+
+static pid_t *find_bystander(pid_t child)
+{
+    for (size_t i = 0; i < bystanders.length / sizeof child; i++)
+        if (((pid_t *)bystanders.bytes)[i] == child)
+            return (pid_t *)bystanders.bytes + i;
+    return NULL;
+}
+
 static bool is_job_child(pid_t child)
 {
-    for (size_t i = 0; i < bystander_count; i++)
-        if (bystanders[i] == child)
-            return false;
-    return has_children(P_PID, child); /* /proc may belong to another pid namespace */
+    /* /proc may belong to another pid namespace */
+    return !find_bystander(child) && has_children(P_PID, child);
 }
 
 static void note_bystander(pid_t child, void *unused)
 {
     (void)unused;
-    if (bystander_count < LENGTH_OF(bystanders))
-        bystanders[bystander_count++] = child;
+    buffer_append(&bystanders, &child, sizeof child);
+}
+
+void guard_add_helper(pid_t pid)
+{
+    note_bystander(pid, NULL);
+}
+
+void guard_forget_helper(pid_t pid)
+{
+    pid_t *entry = find_bystander(pid);
+    if (entry)
+        *entry = 0;
+}
+
+void guard_end_helper(pid_t pid)
+{
+    guard_forget_helper(pid);
+    if (has_children(P_PID, pid)) { /* else the number may be another's by now */
+        kill(-pid, SIGKILL);
+        kill(pid, SIGKILL);
+    }
 }
 
 static void list_family(pid_t child, void *pids)
@@ -172,7 +203,7 @@ static void block_signals(struct guard *guard)
 void guard_start(struct guard *guard)
 {
     block_signals(guard);
-    if (has_children(P_ALL, 0))
+    if (guard_has_children())
         for_each_child(OWN_CHILDREN, note_bystander, NULL);
     guard->pid = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -183,7 +214,7 @@ void guard_start(struct guard *guard)
     if (runner > 0)
         watch_over(runner, &guard->signals);
 
-    bystander_count = 0;
+    buffer_free(&bystanders);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     sigaction(GUARD_DIED, &(struct sigaction){.sa_handler = on_guard_death}, NULL);
     prctl(PR_SET_PDEATHSIG, GUARD_DIED);

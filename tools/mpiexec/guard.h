@@ -20,6 +20,14 @@ void guard_start(struct guard *guard);
 /* Whether a signal that the guard passes on ends the job, or is only a message to the ranks. */
 bool guard_signal_ends_job(int signal);
 
+/* Helpers are the children that lead to agents. The two calls after these leave them alone. */
+void guard_add_helper(pid_t pid);
+void guard_forget_helper(pid_t pid);
+/* Kills it and its process group. */
+void guard_end_helper(pid_t pid);
+
 void guard_signal_descendants(int signal);
 /* Returns when they are all gone. */
 void guard_kill_descendants(void);
+
+bool guard_has_children(void);

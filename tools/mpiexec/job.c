@@ -1,17 +1,21 @@
-/* Runs a job: starts its ranks, judges how each one ends, and stops the rest after a failure. */
+/* Runs a job from the root of the tree: judges how each rank ends, and stops the rest after a
+ * failure. */
 #include "job.h"
 
+#include "brief.h"
+#include "capture.h"
 #include "events.h"
+#include "exchange.h"
+#include "input.h"
+#include "kvs.h"
 #include "output.h"
 #include "pmi.h"
-#include "spawn.h"
-#include "support.h"
+#include "ranks.h"
+#include "tree.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,8 +25,6 @@ enum {
     /* For what the ranks left running, such as a gzip that takes their output. */
     LEFTOVER_WAIT_MS = 2000,
     TERMINATE_GRACE_MS = 400,
-    NOBODY = -1,
-    ANY_CHILD = -1,
 };
 
 /* A job only moves down this list, and ends early once it has no processes. */
@@ -30,32 +32,27 @@ enum phase {
     RUNNING,
     ENDING,   /* SIGTERM follows at the deadline */
     STOPPING, /* SIGKILL follows at the deadline */
-    OVER,
-};
-
-struct rank {
-    pid_t pid; /* 0 unless running */
-    enum pmi_state last_state;
+    KILLED,
 };
 
 static struct {
     const struct guard *guard;
-    struct rank *ranks;
-    int size, running;
+    struct layout layout;
+    int running;
     enum phase phase;
     int64_t deadline;
-    pid_t ended_child; /* the first since children were last reaped, or 0 */
-    bool decided;      /* the first failure has been seen */
-    int reporter;      /* it has explained that failure itself, and its end gives the status */
+    bool decided; /* the first failure has been seen */
+    int reporter; /* it has explained that failure itself, and its end gives the status */
     int status;
-    struct watch signals;
-} job = {.deadline = NEVER, .reporter = NOBODY};
+    struct message first_end; /* of a rank, which no barrier can do without */
+    enum pmi_state first_end_state;
+} job = {.deadline = NEVER, .reporter = NOBODY, .first_end.rank = NOBODY};
 
 static void enter_phase(enum phase phase, int duration_ms)
 {
     if (phase > job.phase) {
         job.phase = phase;
-        job.deadline = clock_ms() + duration_ms;
+        job.deadline = phase == KILLED ? NEVER : clock_ms() + duration_ms;
     }
 }
 
@@ -69,77 +66,72 @@ static bool decide(int status)
     return true;
 }
 
-static void blame(int rank, int status, const char *what)
+static void blame(const struct message *report, int status, const char *what)
 {
-    if (rank == job.reporter) {
+    if (report->rank == job.reporter) {
         job.status = status;
         job.reporter = NOBODY;
     } else if (decide(status)) {
-        char host[HOST_NAME_MAX + 1] = "";
-        gethostname(host, sizeof host);
-        char *message = text_format("rank %d on %s %s", rank, host, what);
-        output_drain(rank);
+        char *message = text_format("rank %d on %s %s", report->rank,
+                                    job.layout.hosts[report->host].name, what);
+        output_flush(report->rank);
         output_say(message);
         free(message);
     }
 }
 
 /* Ends the job, though not before a rank that is reporting has finished, core dump and all. */
-static void fail(int rank, int status, const char *what)
+static void fail(const struct message *report, int status, const char *what)
 {
-    blame(rank, status, what);
+    blame(report, status, what);
     if (job.reporter == NOBODY)
         enter_phase(ENDING, LAST_WORDS_MS);
 }
 
-static void on_abort(int rank, int code)
+static void fail_host(const struct message *report)
 {
-    char *what = text_format("called MPI_Abort with code %d", code);
-    int status = code & 0xff;
-    fail(rank, code != 0 && status == 0 ? EXIT_FAILURE : status, what);
-    free(what);
+    /* A rank that is reporting may have been on that host, or be explaining its absence. */
+    if (decide(report->value) || job.reporter != NOBODY)
+        output_say(report->text);
+    job.reporter = NOBODY;
+    enter_phase(ENDING, LAST_WORDS_MS);
 }
 
-static void on_report(int rank)
+static void judge_claim(const struct message *report)
 {
-    if (decide(EXIT_FAILURE))
-        job.reporter = rank;
+    /* A rank that failed after MPI_Finalize stops nobody, so the job may yet fail for good. */
+    bool is_granted = job.phase == RUNNING && job.reporter == NOBODY;
+    if (is_granted && decide(EXIT_FAILURE))
+        job.reporter = report->rank;
+    tree_order((struct message){ORDER_VERDICT, report->host, report->rank, is_granted, 0, NULL});
 }
 
-static void on_misbehaviour(int rank, const char *what)
+static struct message order_for_all(enum message_type type, int signal)
 {
-    fail(rank, EXIT_FAILURE, what);
+    return (struct message){.type = type, .host = EVERY_HOST, .value = signal};
 }
 
-/* `signal` is what the ranks still need to be sent, or 0. */
-static void interrupt(int cause, int signal)
+/* A terminal tells this host's ranks itself. */
+static void interrupt(int cause, int signal, bool from_terminal)
 {
     decide(EXIT_SIGNAL_BASE + cause);
     job.reporter = NOBODY;
-    if (job.phase < STOPPING && signal)
-        guard_signal_descendants(signal);
+    if (job.phase < STOPPING) {
+        tree_cancel_logins();
+        (from_terminal ? tree_order_below : tree_order)(order_for_all(ORDER_SIGNAL_ALL, signal));
+    }
     enter_phase(STOPPING, INTERRUPT_GRACE_MS);
 }
 
-static void signal_ranks(int signal)
+static void on_signal(const struct signalfd_siginfo *info)
 {
-    for (int rank = 0; rank < job.size; rank++)
-        if (job.ranks[rank].pid)
-            kill(job.ranks[rank].pid, signal);
-}
-
-static void read_signals(struct watch *watch)
-{
-    struct signalfd_siginfo info;
-    while (read(watch->fd, &info, sizeof info) == sizeof info) {
-        int signal = (int)info.ssi_signo;
-        if (signal == SIGCHLD)
-            job.ended_child = job.ended_child ? job.ended_child : (pid_t)info.ssi_pid;
-        else if (guard_signal_ends_job(signal)) /* the terminal has told the ranks itself */
-            interrupt(signal, info.ssi_code == SI_KERNEL ? 0 : signal);
-        else if ((pid_t)info.ssi_pid == job.guard->pid)
-            signal_ranks(signal);
-    }
+    int signal = (int)info->ssi_signo;
+    if (signal == SIGTSTP || signal == SIGCONT)
+        tree_order_below(order_for_all(ORDER_SIGNAL_ALL, signal == SIGTSTP ? SIGSTOP : SIGCONT));
+    else if (guard_signal_ends_job(signal))
+        interrupt(signal, signal, info->ssi_code == SI_KERNEL);
+    else if ((pid_t)info->ssi_pid == job.guard->pid)
+        tree_order(order_for_all(ORDER_SIGNAL_RANKS, signal));
 }
 
 static char *describe_exit(int status, enum pmi_state state)
@@ -156,138 +148,89 @@ static char *describe_exit(int status, enum pmi_state state)
                        WCOREDUMP(status) ? ", core dumped" : "");
 }
 
-static void judge_exit(int rank, int wait_status)
+static void judge_exit(const struct message *report)
 {
-    read_signals(&job.signals); /* a rank that Ctrl-C killed is not to blame */
-    enum pmi_state state = job.ranks[rank].last_state = pmi_close(rank);
+    enum pmi_state state = (enum pmi_state)report->text[0];
+    if (job.first_end.rank == NOBODY) {
+        job.first_end = *report;
+        job.first_end_state = state;
+    }
+    int wait_status = report->value;
     int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
                                         : EXIT_SIGNAL_BASE + WTERMSIG(wait_status);
-    if (status == 0 && state != PMI_ACTIVE && rank != job.reporter)
+    if (status == 0 && state != PMI_ACTIVE && report->rank != job.reporter)
         return;
 
     char *what = describe_exit(wait_status, state);
-    if (state == PMI_FINALIZED && rank != job.reporter)
-        blame(rank, status, what); /* no rank depends on it any more */
+    if (state == PMI_FINALIZED && report->rank != job.reporter)
+        blame(report, status, what); /* no rank depends on it any more */
     else
-        fail(rank, status ? status : EXIT_FAILURE, what);
+        fail(report, status ? status : EXIT_FAILURE, what);
     free(what);
 }
 
-/* Returns what waitpid does. */
-static pid_t reap(pid_t wanted)
+static void on_report(const struct message *report)
 {
-    int status;
-    pid_t pid = waitpid(wanted, &status, WNOHANG);
-    for (int rank = 0; pid > 0 && rank < job.size; rank++) {
-        if (job.ranks[rank].pid == pid) {
-            job.ranks[rank].pid = 0;
-            job.running--;
-            judge_exit(rank, status);
-            break;
-        }
+    switch (report->type) {
+    case REPORT_OUTPUT:
+        output_take(report);
+        break;
+    case REPORT_INPUT_TAKEN:
+        input_was_taken();
+        break;
+    case REPORT_CLAIM:
+        judge_claim(report);
+        break;
+    case REPORT_ENDED:
+        judge_exit(report);
+        if (--job.running == 0)
+            enter_phase(ENDING, LEFTOVER_WAIT_MS);
+        break;
+    case REPORT_FAILED:
+        fail(report, report->value, report->text);
+        break;
+    case REPORT_HOST_FAILED:
+        fail_host(report);
+        break;
+    default:
+        exchange_serve(report);
     }
-    return pid;
-}
-
-static void reap_children(void)
-{
-    /* waitpid goes in order of birth, but the first to die is the one to blame. */
-    pid_t pid = job.ended_child;
-    job.ended_child = 0;
-    reap(pid);
-    while ((pid = reap(ANY_CHILD)) > 0)
-        ;
-    if (pid < 0)
-        job.phase = OVER;
-    else if (job.running == 0)
-        enter_phase(ENDING, LEFTOVER_WAIT_MS);
 }
 
 static void check_barrier(void)
 {
-    int rank = pmi_missing_rank();
-    if (rank != NOBODY && job.phase == RUNNING)
-        fail(rank, EXIT_FAILURE,
-             job.ranks[rank].last_state == PMI_UNUSED
+    if (exchange_is_waiting() && job.first_end.rank != NOBODY && job.phase == RUNNING)
+        fail(&job.first_end, EXIT_FAILURE,
+             job.first_end_state == PMI_UNUSED
                  ? "exited without calling MPI_Init, while other ranks wait for it"
                  : "exited while other ranks wait for it in another MPI_Init");
 }
 
 static void advance_phase(void)
 {
-    if (job.phase == ENDING)
-        guard_signal_descendants(SIGTERM);
-    if (job.phase == STOPPING) {
-        signal_ranks(SIGKILL);
-        guard_kill_descendants();
-    }
-    enter_phase(job.phase == ENDING ? STOPPING : OVER, TERMINATE_GRACE_MS);
+    tree_order(job.phase == ENDING ? order_for_all(ORDER_SIGNAL_ALL, SIGTERM)
+                                   : order_for_all(ORDER_KILL, 0));
+    enter_phase(job.phase == ENDING ? STOPPING : KILLED, TERMINATE_GRACE_MS);
 }
 
 static void supervise(void)
 {
-    while (job.phase != OVER) {
+    while (!ranks_are_gone()) {
         int64_t output_due = output_tick();
         if (output_error() == EPIPE) /* as in `mpiexec ... | head` */
-            interrupt(SIGPIPE, SIGTERM);
-        if (!job.ended_child)
-            events_serve(output_due < job.deadline ? output_due : job.deadline);
-        if (job.ended_child)
-            reap_children();
+            interrupt(SIGPIPE, SIGTERM, false);
+        ranks_serve(output_due < job.deadline ? output_due : job.deadline);
         check_barrier();
-        if (job.phase != OVER && clock_ms() >= job.deadline)
+        if (!ranks_are_gone() && clock_ms() >= job.deadline)
             advance_phase();
     }
 }
 
-static void start_rank(struct spawn_request request, int program_index)
+static void finish_output(int ranks)
 {
-    struct spawn_failure failure;
-    pid_t pid = -1;
-    request.pmi_fd = pmi_open(request.rank, program_index);
-    if (request.pmi_fd >= 0 && output_open(request.rank, &request.output_fd, &request.error_fd)) {
-        pid = spawn_rank(&request, &failure);
-        close(request.pmi_fd);
-        close(request.output_fd);
-        if (request.error_fd != request.output_fd)
-            close(request.error_fd);
-    } else {
-        failure.status = EXIT_FAILURE;
-        failure.reason = text_format("cannot start: %m; check the limit on open files (ulimit -n)");
-    }
-    if (pid > 0) {
-        job.ranks[request.rank].pid = pid;
-        job.running++;
-        read_signals(&job.signals); /* a large job takes long enough to be interrupted */
-    } else {
-        fail(request.rank, failure.status, failure.reason);
-        free(failure.reason);
-        job.ended_child = ANY_CHILD; /* if there is none, no SIGCHLD will say so */
-    }
-}
-
-static void start_ranks(const struct options *options)
-{
-    struct cpus allowed = {0};
-    if (sched_getaffinity(0, sizeof allowed, allowed.set) != 0)
-        die(EXIT_FAILURE, "sched_getaffinity: %m");
-    struct cpus *plan = binding_plan(options->bind_to, &allowed, job.size);
-
-    for (int index = 0, rank = 0; index < options->program_count; index++) {
-        const struct program *program = &options->programs[index];
-        for (int i = 0; i < program->ranks && job.phase == RUNNING; i++, rank++)
-            start_rank((struct spawn_request){.program = program,
-                                              .rank = rank,
-                                              .cpus = plan ? &plan[rank] : NULL},
-                       index);
-    }
-    free(plan);
-}
-
-static void finish_output(void)
-{
-    for (int rank = 0; rank < job.size; rank++)
-        output_drain(rank);
+    ranks_drain_output();
+    for (int rank = 0; rank < ranks; rank++)
+        output_flush(rank);
     if (output_error() == EPIPE) {
         decide(EXIT_SIGNAL_BASE + SIGPIPE);
     } else if (output_error()) {
@@ -298,24 +241,49 @@ static void finish_output(void)
     }
 }
 
-int job_run(const struct options *options, const struct guard *guard)
+/* Ctrl-Z stops the guard and this host's ranks. We stay up, to stop the others and keep the links
+ * alive. */
+static void take_job_control(struct guard *guard)
 {
-    static const struct pmi_listener listener = {on_abort, on_report, on_misbehaviour};
-    spawn_init(options, &guard->original_mask);
-    events_init();
-    output_init(options->ranks, options->tag_output);
-    pmi_init(options->ranks, &listener);
+    sigaddset(&guard->signals, SIGTSTP);
+    sigaddset(&guard->signals, SIGCONT);
+    sigprocmask(SIG_BLOCK, &guard->signals, NULL);
+}
 
+static void start_other_hosts(const struct options *options)
+{
+    brief_prepare(options);
+    tree_start_agents();
+    for (int host = 1; host < job.layout.host_count; host++)
+        if (job.layout.hosts[host].ranks[0] == 0)
+            input_start_sending(host);
+}
+
+int job_run(struct options *options, struct guard *guard)
+{
+    char *mapping = layout_plan(&job.layout, options);
+    kvs_put("PMI_process_mapping", mapping);
+    free(mapping);
+    sprintf(kvs_name, "tutti_%d_%x", getpid(), (unsigned)clock_ms());
     job.guard = guard;
-    job.size = options->ranks;
-    job.ranks = allocated(calloc(job.size, sizeof *job.ranks));
-    job.signals = (struct watch){signalfd(-1, &guard->signals, SFD_CLOEXEC), read_signals};
-    if (job.signals.fd < 0)
-        die(EXIT_FAILURE, "signalfd: %m");
-    events_add(&job.signals);
+    job.running = options->ranks;
+    bool spans_hosts = job.layout.host_count > 1;
+    if (spans_hosts)
+        take_job_control(guard);
 
-    start_ranks(options);
+    events_init();
+    capture_choose_style();
+    output_init(options->ranks, options->tag_output);
+    tree_init(&job.layout, on_report, ranks_obey);
+    exchange_init(job.layout.hosts->rank_count);
+    ranks_init(options, &job.layout, guard, on_signal);
+    if (spans_hosts)
+        start_other_hosts(options);
+    while (job.phase == RUNNING && ranks_start_next())
+        ;
     supervise();
-    finish_output();
+    if (spans_hosts)
+        guard_kill_descendants();
+    finish_output(options->ranks);
     return job.status;
 }

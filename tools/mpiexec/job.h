@@ -5,4 +5,4 @@
 #include "options.h"
 
 /* Returns mpiexec's exit status, once every process of the job is gone. */
-int job_run(const struct options *options, const struct guard *guard);
+int job_run(struct options *options, struct guard *guard);

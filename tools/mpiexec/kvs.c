@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+char kvs_name[32];
 static void *tree;
 
 static int compare_keys(const void *left, const void *right)
@@ -28,4 +29,10 @@ const char *kvs_get(const char *key)
 {
     char **slot = tfind(key, &tree, compare_keys);
     return slot ? *slot + strlen(key) + 1 : NULL;
+}
+
+void kvs_clear(void)
+{
+    tdestroy(tree, free);
+    tree = NULL;
 }

@@ -3,13 +3,10 @@
 
 #include "support.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-/* Linux has no more process ids than this. */
-enum { MAX_RANKS = 1 << 22 };
 
 struct parser {
     char **next;
@@ -75,13 +72,36 @@ static void export_variable(struct parser *parser)
     free(name);
 }
 
-static void set_ranks(struct parser *parser)
+static int parse_ranks(const struct parser *parser, const char *value)
 {
-    const char *value = take_value(parser);
-    int *ranks = &parser->program->ranks;
-    if (!text_to_int(value, ranks) || *ranks < 1 || *ranks > MAX_RANKS)
+    int ranks;
+    if (!text_to_int(value, &ranks) || ranks < 1 || ranks > MAX_RANKS)
         die(EXIT_USAGE, "%s needs a number of ranks from 1 to %d, not '%s'", parser->option,
             MAX_RANKS, value);
+    return ranks;
+}
+
+static void set_ranks(struct parser *parser)
+{
+    parser->program->ranks = parse_ranks(parser, take_value(parser));
+}
+
+static void set_ranks_per_host(struct parser *parser)
+{
+    parser->options->ranks_per_host = parse_ranks(parser, take_value(parser));
+}
+
+static void add_hosts(struct parser *parser)
+{
+    const char *earlier = parser->program->hosts, *value = take_value(parser);
+    parser->program->hosts = earlier ? text_format("%s,%s", earlier, value) : value;
+}
+
+static void set_hostfile(struct parser *parser)
+{
+    if (parser->options->hostfile)
+        die(EXIT_USAGE, "a job has one hostfile; -host gives a program hosts of its own");
+    parser->options->hostfile = take_value(parser);
 }
 
 static void set_directory(struct parser *parser)
@@ -102,33 +122,33 @@ static void set_binding(struct parser *parser)
         die(EXIT_USAGE, "%s takes one of %s, not '%s'", parser->option, BINDING_LEVEL_NAMES, value);
 }
 
-/* Whether the first `length` bytes of `word` are one of the blank-separated `names`. */
-static bool is_among(const char *word, size_t length, const char *names)
-{
-    while (*names) {
-        size_t name_length = strcspn(names, " ");
-        if (name_length == length && strncmp(word, names, length) == 0)
-            return true;
-        names += name_length + (names[name_length] == ' ');
-    }
-    return false;
-}
-
 static void set_check(struct parser *parser)
 {
     const char *value = take_value(parser);
-    if (!is_among(value, strlen(value), "on warn strict"))
+    if (!text_is_among(value, strlen(value), "on warn strict"))
         die(EXIT_USAGE, "%s takes on, warn or strict, not '%s'", parser->option, value);
     add_variable(&parser->options->variables, "TUTTI_CHECK", value);
 }
 
-static void accept_mapping(struct parser *parser)
+static void set_mapping(struct parser *parser)
 {
     const char *value = take_value(parser);
-    size_t length = strcspn(value, ":");
-    bool in_order = length == 0 || is_among(value, length, "slot core node");
-    if (!in_order || (value[length] && strcasecmp(value + length, ":oversubscribe") != 0))
-        die(EXIT_USAGE, "%s %s is not supported; --bind-to places ranks", parser->option, value);
+    char *copy = allocated(strdup(value)), *rest = copy;
+    for (char *next = copy; *next; next++)
+        *next = (char)tolower((unsigned char)*next);
+    const char *policy = strsep(&rest, ":");
+    bool known = !*policy || text_is_among(policy, strlen(policy), "slot core node");
+    parser->options->map_by_node = strcmp(policy, "node") == 0;
+    if (strcmp(policy, "ppr") == 0 && rest) {
+        parser->options->ranks_per_host = parse_ranks(parser, strsep(&rest, ":"));
+        known = rest && strcmp(strsep(&rest, ":"), "node") == 0;
+    }
+    if (!known || (rest && strcmp(rest, "oversubscribe") != 0))
+        die(EXIT_USAGE,
+            "%s %s is not supported; it takes slot, node or ppr:N:node, and --bind-to places ranks "
+            "within a host",
+            parser->option, value);
+    free(copy);
 }
 
 static void ignore(struct parser *parser)
@@ -156,7 +176,12 @@ static const struct {
     void (*apply)(struct parser *parser);
     const char *usage, *help;
 } OPTIONS[] = {
-    {"n np c", set_ranks, "-n, -np N", "start N ranks of this program (default 1)"},
+    {"n np c", set_ranks, "-n, -np N",
+     "start N ranks of this program (default: one for each slot)"},
+    {"host hosts H", add_hosts, "-host A,B:4", "run on these hosts; :4 gives one 4 slots"},
+    {"hostfile machinefile f", set_hostfile, "-hostfile FILE", "run on the hosts in this file"},
+    {"ppn N npernode perhost", set_ranks_per_host, "-ppn N", "put N ranks on each host"},
+    {"map-by", set_mapping, "--map-by POLICY", "slot fills each host in turn; node takes turns"},
     {"wdir wd", set_directory, "-wdir DIR", "start this program in DIR"},
     {"env", set_program_variable, "-env NAME VALUE", "set a variable for this program"},
     {"genv", set_job_variable, "-genv NAME VALUE", "set a variable for every program"},
@@ -169,7 +194,6 @@ static const struct {
     {"V version", print_version, "-V, --version", "print the version"},
     /* Other launchers need these for what this one does anyway. */
     {"allow-run-as-root oversubscribe use-hwthread-cpus envall genvall", ignore, NULL, NULL},
-    {"map-by", accept_mapping, NULL, NULL},
     {"mca gmca", ignore_pair, NULL, NULL},
 };
 
@@ -177,7 +201,8 @@ static void print_help(struct parser *parser)
 {
     (void)parser;
     puts("Usage: mpiexec [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n"
-         "Runs the programs as one MPI job on this machine.\n");
+         "Runs the programs as one MPI job: on the hosts given, or else on those of the\n"
+         "scheduler's allocation, or else on this machine, which counts as one slot.\n");
     for (size_t i = 0; i < LENGTH_OF(OPTIONS); i++)
         if (OPTIONS[i].usage)
             printf("  %-18s %s\n", OPTIONS[i].usage, OPTIONS[i].help);
@@ -194,7 +219,7 @@ static void parse_option(struct parser *parser, char *word)
     parser->option = word;
     parser->attached_value = equals ? equals + 1 : NULL;
     for (size_t i = 0; i < LENGTH_OF(OPTIONS); i++) {
-        if (is_among(name, strcspn(name, "="), OPTIONS[i].names)) {
+        if (text_is_among(name, strcspn(name, "="), OPTIONS[i].names)) {
             OPTIONS[i].apply(parser);
             if (parser->attached_value)
                 die(EXIT_USAGE, "%s: this option takes no value", word);
@@ -207,7 +232,6 @@ static void parse_option(struct parser *parser, char *word)
 /* Parses options, a program and its arguments. Returns whether a colon follows. */
 static bool parse_section(struct parser *parser)
 {
-    parser->program->ranks = 1;
     while (*parser->next && **parser->next == '-') {
         char *word = *parser->next++;
         if (strcmp(word, "--") == 0)
@@ -232,8 +256,5 @@ void options_parse(struct options *options, int argc, char **argv)
     for (bool more = true; more;) {
         parser.program = &options->programs[options->program_count++];
         more = parse_section(&parser);
-        options->ranks += parser.program->ranks;
-        if (options->ranks > MAX_RANKS)
-            die(EXIT_USAGE, "a job can have at most %d ranks", MAX_RANKS);
     }
 }

@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* Linux has no more process ids than this. */
+enum { MAX_RANKS = 1 << 22 };
+
 /* NAME=VALUE strings; a later one overrides an earlier one. */
 struct variables {
     char **entries;
@@ -14,7 +17,8 @@ struct variables {
 /* One section of `a : b : c`. */
 struct program {
     char **argv;
-    int ranks;
+    int ranks;             /* 0 if not given, until the job is planned */
+    const char *hosts;     /* NULL if not given */
     const char *directory; /* NULL for mpiexec's own */
     struct variables variables;
 };
@@ -22,7 +26,10 @@ struct program {
 struct options {
     struct program *programs;
     int program_count;
-    int ranks;
+    int ranks; /* 0 until the job is planned */
+    const char *hostfile;
+    int ranks_per_host; /* 0 to go by slots */
+    bool map_by_node;
     struct variables variables;
     const struct binding_level *bind_to; /* NULL for the default */
     bool tag_output;

@@ -5,18 +5,14 @@
  * and after that start a new one. No line ever mixes two ranks. */
 #include "output.h"
 
-#include "events.h"
+#include "capture.h"
 #include "support.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <termios.h>
 #include <unistd.h>
 
 enum {
@@ -26,14 +22,12 @@ enum {
     STDIO_BLOCK = 4096,
     BLOCK_DELAY_MS = 10000,
     MAX_HELD_BYTES = 4 << 20,
-    READ_BYTES = 64 << 10,
-    MAX_PIPE_BYTES = 1 << 20,
 };
 
 /* mpiexec's own standard output or error. */
 struct sink {
     int fd;
-    bool is_terminal, broken;
+    bool broken;
     struct stream *open_line; /* whose unfinished line was written last */
     int64_t opened_at;
     bool contended; /* some stream waits for that line to end */
@@ -41,16 +35,14 @@ struct sink {
 
 /* A rank's standard output or error. */
 struct stream {
-    struct watch watch;
-    struct sink *sink; /* NULL if unused */
+    struct sink *sink; /* NULL until it is used */
     int rank;
     struct buffer held;
     int64_t held_since;
-    bool cut_by_stdio;
+    bool cut_by_stdio, has_ended;
 };
 
 static struct sink sinks[2] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
-/* 1 when both lead to one file. A rank then has one stream, which keeps its lines in order. */
 static int sink_count;
 static struct stream (*streams)[2];
 static int rank_count;
@@ -60,11 +52,7 @@ static int first_error;
 
 void output_init(int ranks, bool tag_lines)
 {
-    struct stat out, err;
-    bool same = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-                out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-    sink_count = same ? 1 : 2;
-    sinks[0].is_terminal = isatty(STDOUT_FILENO);
+    sink_count = capture_style.stream_count;
     streams = allocated(calloc(ranks, sizeof *streams));
     rank_count = ranks;
     tagging = tag_lines;
@@ -140,7 +128,7 @@ static bool wait_for_turn(struct stream *stream, int64_t now)
 {
     struct sink *sink = stream->sink;
     int64_t until = sink->opened_at + OPEN_LINE_WAIT_MS;
-    if (!sink->open_line || sink->open_line == stream || sink->open_line->watch.fd < 0 ||
+    if (!sink->open_line || sink->open_line == stream || sink->open_line->has_ended ||
         now >= until || stream->held.length >= MAX_HELD_BYTES)
         return false;
     sink->contended = true;
@@ -158,80 +146,33 @@ static void forward(struct stream *stream, int64_t now)
         emit(stream, newline + 1 - held->bytes, now);
 
     int64_t due = stream->held_since + (stream->cut_by_stdio ? BLOCK_DELAY_MS : PROMPT_DELAY_MS);
-    if (now >= due || stream->sink->open_line == stream || stream->watch.fd < 0 ||
+    if (now >= due || stream->sink->open_line == stream || stream->has_ended ||
         held->length >= MAX_HELD_BYTES || (rank_count == 1 && !tagging))
         emit(stream, held->length, now);
     else if (held->length > 0)
         tick_by(due);
 }
 
-/* Returns the number of bytes read. */
-static size_t read_stream(struct stream *stream)
+void output_take(const struct message *report)
 {
-    static char bytes[READ_BYTES];
-    ssize_t length = read(stream->watch.fd, bytes, sizeof bytes);
+    struct sink *sink = &sinks[report->value];
+    struct stream *stream = &streams[report->rank][report->value];
     int64_t now = clock_ms();
-    if (length > 0) {
+    stream->sink = sink;
+    stream->rank = report->rank;
+    stream->has_ended = report->length == 0;
+    if (!stream->has_ended) {
         if (stream->held.length == 0 || stream->cut_by_stdio)
             stream->held_since = now;
-        stream->cut_by_stdio = length % STDIO_BLOCK == 0;
-        buffer_append(&stream->held, bytes, length);
-    } else if (length == 0 || errno != EAGAIN) { /* a pseudo-terminal ends with EIO */
-        events_close(&stream->watch);
+        stream->cut_by_stdio = report->length % STDIO_BLOCK == 0;
+        buffer_append(&stream->held, report->text, report->length);
     }
     forward(stream, now);
 
-    struct sink *sink = stream->sink;
-    if (sink->contended && (!sink->open_line || sink->open_line->watch.fd < 0)) {
+    if (sink->contended && (!sink->open_line || sink->open_line->has_ended)) {
         sink->contended = false;
         tick_by(now);
     }
-    return length > 0 ? length : 0;
-}
-
-static void on_readable(struct watch *watch)
-{
-    read_stream((struct stream *)watch);
-}
-
-/* Programs in every language buffer by line when they write to a terminal. */
-static bool open_pseudo_terminal(int ends[2])
-{
-    const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-    ends[0] = posix_openpt(flags);
-    if (ends[0] < 0)
-        return false;
-    ends[1] = unlockpt(ends[0]) == 0 ? ioctl(ends[0], TIOCGPTPEER, flags) : -1;
-    struct termios modes;
-    if (ends[1] < 0 || tcgetattr(ends[1], &modes) != 0) {
-        close(ends[0]);
-        return false;
-    }
-    modes.c_oflag &= ~OPOST; /* the real terminal adds the carriage returns */
-    tcsetattr(ends[1], TCSANOW, &modes);
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
-        ioctl(ends[1], TIOCSWINSZ, &size);
-    return true;
-}
-
-/* Returns the rank's end, or -1. */
-static int open_stream(struct stream *stream, int rank, struct sink *sink)
-{
-    int ends[2];
-    if (!(sink->is_terminal && open_pseudo_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0)
-        return -1;
-    *stream = (struct stream){.watch = {ends[0], on_readable}, .sink = sink, .rank = rank};
-    events_add(&stream->watch);
-    return ends[1];
-}
-
-bool output_open(int rank, int *output_fd, int *error_fd)
-{
-    *output_fd = *error_fd = open_stream(&streams[rank][0], rank, &sinks[0]);
-    if (*output_fd >= 0 && sink_count == 2)
-        *error_fd = open_stream(&streams[rank][1], rank, &sinks[1]);
-    return *error_fd >= 0;
 }
 
 int64_t output_tick(void)
@@ -246,16 +187,10 @@ int64_t output_tick(void)
     return next_tick;
 }
 
-void output_drain(int rank)
+void output_flush(int rank)
 {
-    for (int i = 0; i < sink_count && streams[rank][i].sink; i++) {
-        struct stream *stream = &streams[rank][i];
-        /* Bounded, since the rank or a child of it may be writing still. */
-        size_t total = 0, length = 1;
-        while (stream->watch.fd >= 0 && length > 0 && total <= MAX_PIPE_BYTES)
-            total += length = read_stream(stream);
-        emit(stream, stream->held.length, clock_ms());
-    }
+    for (int i = 0; i < sink_count; i++)
+        emit(&streams[rank][i], streams[rank][i].held.length, clock_ms());
 }
 
 void output_say(const char *message)

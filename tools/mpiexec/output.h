@@ -1,20 +1,21 @@
 /* Forwards the ranks' standard output and error, promptly and in whole lines. */
 #pragma once
 
+#include "message.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 void output_init(int ranks, bool tag_lines);
 
-/* Gives the descriptors that a rank writes to, for the caller to close; they may be the same.
- * Returns false, with errno, if they cannot be made. */
-bool output_open(int rank, int *output_fd, int *error_fd);
+/* Takes a REPORT_OUTPUT. */
+void output_take(const struct message *report);
 
 /* Writes the held text that has waited long enough. Returns when to call again, or NEVER. */
 int64_t output_tick(void);
 
-/* Forwards everything that the rank has written so far. */
-void output_drain(int rank);
+/* Writes what is held of the rank's output. */
+void output_flush(int rank);
 
 /* Writes "mpiexec: ..." on a line of its own. */
 void output_say(const char *message);

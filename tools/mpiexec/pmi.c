@@ -1,12 +1,14 @@
 /* Serves the PMI-1 wire protocol: lines of blank-separated name=value fields, the first being cmd.
  *
  * Requests may be pipelined, and are answered in order. There are two extensions: the answer to
- * init carries server=tutti, and cmd=reported says that the rank has explained its own failure. */
+ * init carries server=tutti, and cmd=claim_report asks to be the rank that explains a failure. */
 #include "pmi.h"
 
 #include "events.h"
+#include "exchange.h"
 #include "kvs.h"
 #include "support.h"
+#include "tree.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -22,9 +24,11 @@ struct client {
     struct watch watch;
     int rank, program_index;
     enum pmi_state state;
-    bool in_barrier, wants_room;
+    bool wants_room;
+    bool is_waiting; /* for a value, or for the barrier to end */
+    bool is_serving;
     struct buffer received; /* not yet a whole line */
-    struct buffer deferred; /* lines that wait for the barrier to end */
+    struct buffer pending;  /* whole lines, not yet served */
     struct buffer replies;  /* not yet sent */
 };
 
@@ -34,9 +38,8 @@ struct request {
 };
 
 static struct client *clients;
-static int client_count, barrier_count;
-static int first_closed = -1;
-static const struct pmi_listener *job;
+static int client_count, job_size;
+static pmi_failure_handler *failure_handler;
 
 static PRINTF_LIKE(2) void reply(struct client *client, const char *format, ...)
 {
@@ -65,18 +68,24 @@ static void send_replies(struct client *client)
     }
 }
 
+static void fail(const struct client *client, int status, const char *what)
+{
+    failure_handler((int)(client - clients), status, what);
+}
+
 static void reject(struct client *client, const char *problem, const char *text)
 {
     char *what = text_format("sent %s: '%.40s'", problem, text);
-    job->misbehaved(client->rank, what);
+    fail(client, EXIT_FAILURE, what);
     free(what);
 }
 
 static void serve_init(struct client *client, const struct request *request)
 {
     if (client->state == PMI_ACTIVE) {
-        job->misbehaved(client->rank, "started a second MPI program after the first one ended "
-                                      "without calling MPI_Finalize");
+        fail(client, EXIT_FAILURE,
+             "started a second MPI program after the first one ended "
+             "without calling MPI_Finalize");
         return;
     }
     bool known = strcmp(request->pmi_version, "1") == 0;
@@ -92,23 +101,20 @@ static void serve_put(struct client *client, const struct request *request)
         reply(client, "cmd=put_result rc=-1 msg=bad_key_or_value_length");
         return;
     }
-    kvs_put(request->key, request->value);
+    char pair[MAX_LINE];
+    int length = sprintf(pair, "%s%c%s", request->key, '\0', request->value);
+    tree_report((struct message){.type = REPORT_PUT, .length = length, .text = pair});
     reply(client, "cmd=put_result rc=0 msg=success");
-}
-
-static void serve_get(struct client *client, const struct request *request)
-{
-    const char *value = kvs_get(request->key);
-    if (value)
-        reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
-    else
-        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
 }
 
 static void serve_abort(struct client *client, const struct request *request)
 {
     int code;
-    job->aborted(client->rank, text_to_int(request->exitcode, &code) ? code : EXIT_FAILURE);
+    if (!text_to_int(request->exitcode, &code))
+        code = EXIT_FAILURE;
+    char *what = text_format("called MPI_Abort with code %d", code);
+    fail(client, code != 0 && (code & 0xff) == 0 ? EXIT_FAILURE : code & 0xff, what);
+    free(what);
 }
 
 static void serve_request(struct client *client, const struct request *request)
@@ -122,23 +128,24 @@ static void serve_request(struct client *client, const struct request *request)
     } else if (strcmp(cmd, "get_appnum") == 0) {
         reply(client, "cmd=appnum rc=0 appnum=%d", client->program_index);
     } else if (strcmp(cmd, "get_my_kvsname") == 0) {
-        reply(client, "cmd=my_kvsname rc=0 kvsname=tutti_%d", getpid());
+        reply(client, "cmd=my_kvsname rc=0 kvsname=%s", kvs_name);
     } else if (strcmp(cmd, "get_universe_size") == 0) {
-        reply(client, "cmd=universe_size rc=0 size=%d", client_count);
+        reply(client, "cmd=universe_size rc=0 size=%d", job_size);
     } else if (strcmp(cmd, "put") == 0) {
         serve_put(client, request);
     } else if (strcmp(cmd, "get") == 0) {
-        serve_get(client, request);
+        client->is_waiting = true;
+        tree_report(message_with_text(REPORT_GET, client->rank, 0, request->key));
     } else if (strcmp(cmd, "barrier_in") == 0) {
-        client->in_barrier = true;
-        barrier_count++;
+        client->is_waiting = true;
+        exchange_enter_barrier();
     } else if (strcmp(cmd, "finalize") == 0) {
         client->state = PMI_FINALIZED;
         reply(client, "cmd=finalize_ack rc=0");
     } else if (strcmp(cmd, "abort") == 0) {
         serve_abort(client, request);
-    } else if (strcmp(cmd, "reported") == 0) {
-        job->reported(client->rank);
+    } else if (strcmp(cmd, "claim_report") == 0) {
+        tree_report((struct message){.type = REPORT_CLAIM, .rank = client->rank});
     } else {
         reject(client, "an unknown PMI command", cmd);
     }
@@ -165,22 +172,43 @@ static struct request parse_request(char *line)
     return request;
 }
 
-/* `length` counts the newline. */
-static void serve_line(struct client *client, const char *line, size_t length)
+/* Serves the pending lines, up to one that has to wait again. */
+static void catch_up(struct client *client)
+{
+    struct buffer *lines = &client->pending;
+    if (client->is_serving) /* the answer came at once, and the caller will go on */
+        return;
+    client->is_serving = true;
+    size_t served = 0;
+    while (served < lines->length && !client->is_waiting) {
+        char *line = lines->bytes + served, *newline = memchr(line, '\n', lines->length - served);
+        *newline = '\0';
+        served += newline + 1 - line;
+        struct request request = parse_request(line);
+        serve_request(client, &request);
+    }
+    buffer_drop_front(lines, served);
+    client->is_serving = false;
+    send_replies(client);
+}
+
+/* `length` counts the newline. A failure is served at once, and all else in order. */
+static void take_line(struct client *client, const char *line, size_t length)
 {
     char copy[MAX_LINE];
     memcpy(copy, line, length - 1);
     copy[length - 1] = '\0';
     struct request request = parse_request(copy);
-    bool urgent = strcmp(request.cmd, "abort") == 0 || strcmp(request.cmd, "reported") == 0;
-    if (client->in_barrier && !urgent)
-        buffer_append(&client->deferred, line, length);
-    else
+    if (strcmp(request.cmd, "abort") == 0 || strcmp(request.cmd, "claim_report") == 0) {
+        catch_up(client);
         serve_request(client, &request);
+    } else {
+        buffer_append(&client->pending, line, length);
+    }
 }
 
-/* Serves the whole lines in `lines`, and removes them. */
-static void serve_lines(struct client *client, struct buffer *lines)
+/* Takes the whole lines in `lines`, and removes them. */
+static void take_lines(struct client *client, struct buffer *lines)
 {
     size_t served = 0;
     while (served < lines->length) {
@@ -188,7 +216,7 @@ static void serve_lines(struct client *client, struct buffer *lines)
         size_t left = lines->length - served;
         const char *newline = memchr(line, '\n', left < MAX_LINE ? left : MAX_LINE);
         if (newline) {
-            serve_line(client, line, newline + 1 - line);
+            take_line(client, line, newline + 1 - line);
             served += newline + 1 - line;
         } else if (left >= MAX_LINE) {
             reject(client, "too long a PMI line", line);
@@ -200,17 +228,31 @@ static void serve_lines(struct client *client, struct buffer *lines)
     buffer_drop_front(lines, served);
 }
 
-static void release_barrier(void)
+void pmi_give_value(int local_rank, const char *value)
 {
-    barrier_count = 0;
+    struct client *client = &clients[local_rank];
+    if (value && strlen(value) <= MAX_VALUE)
+        reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
+    else
+        reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");
+    client->is_waiting = false;
+    catch_up(client);
+}
+
+void pmi_give_verdict(int local_rank, bool is_granted)
+{
+    reply(&clients[local_rank], "cmd=claim_result rc=0 granted=%d", is_granted);
+    send_replies(&clients[local_rank]);
+}
+
+void pmi_release_barrier(void)
+{
     for (struct client *client = clients; client < clients + client_count; client++) {
-        struct buffer lines = client->deferred;
-        client->deferred = (struct buffer){0};
-        client->in_barrier = false;
         reply(client, "cmd=barrier_out rc=0");
-        serve_lines(client, &lines);
-        send_replies(client);
+        client->is_waiting = false;
     }
+    for (struct client *client = clients; client < clients + client_count; client++)
+        catch_up(client);
 }
 
 /* Returns whether anything arrived. */
@@ -220,13 +262,11 @@ static bool receive(struct client *client)
     ssize_t length = read(client->watch.fd, bytes, sizeof bytes);
     if (length > 0) {
         buffer_append(&client->received, bytes, length);
-        serve_lines(client, &client->received);
+        take_lines(client, &client->received);
     } else if (length == 0 || errno != EAGAIN) {
         events_close(&client->watch);
     }
-    while (barrier_count == client_count)
-        release_barrier();
-    send_replies(client);
+    catch_up(client);
     return length > 0;
 }
 
@@ -235,42 +275,32 @@ static void on_ready(struct watch *watch)
     receive((struct client *)watch);
 }
 
-void pmi_init(int ranks, const struct pmi_listener *listener)
+void pmi_init(int job_ranks, int local_ranks, pmi_failure_handler *on_failure)
 {
-    clients = allocated(calloc(ranks, sizeof *clients));
-    client_count = ranks;
-    job = listener;
-    /* Blocks of (first host, hosts, ranks on each). */
-    char *mapping = text_format("(vector,(0,1,%d))", ranks);
-    kvs_put("PMI_process_mapping", mapping);
-    free(mapping);
+    clients = allocated(calloc(local_ranks + 1, sizeof *clients));
+    client_count = local_ranks;
+    job_size = job_ranks;
+    failure_handler = on_failure;
 }
 
-int pmi_open(int rank, int program_index)
+int pmi_open(int local_rank, int rank, int program_index)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
-    clients[rank] =
+    clients[local_rank] =
         (struct client){.watch = {ends[0], on_ready}, .rank = rank, .program_index = program_index};
-    events_add(&clients[rank].watch);
+    events_add(&clients[local_rank].watch);
     return ends[1];
 }
 
-enum pmi_state pmi_close(int rank)
+enum pmi_state pmi_close(int local_rank)
 {
-    struct client *client = &clients[rank];
+    struct client *client = &clients[local_rank];
     /* After this a child of the rank cannot keep us reading, and the last read meets the end. */
     if (client->watch.fd >= 0)
         shutdown(client->watch.fd, SHUT_RD);
     while (client->watch.fd >= 0 && receive(client))
         ;
-    if (first_closed < 0)
-        first_closed = rank;
     return client->state;
-}
-
-int pmi_missing_rank(void)
-{
-    return barrier_count > 0 ? first_closed : -1;
 }

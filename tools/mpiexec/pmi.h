@@ -5,22 +5,18 @@
 
 enum pmi_state { PMI_UNUSED, PMI_ACTIVE, PMI_FINALIZED };
 
-/* What the job needs to hear of. */
-struct pmi_listener {
-    void (*aborted)(int rank, int code);
-    /* The rank is the job's first failure, and has written its own report. */
-    void (*reported)(int rank);
-    /* `what` completes a sentence that starts with the rank. */
-    void (*misbehaved)(int rank, const char *what);
-};
+/* A rank has aborted or broken the protocol. `what` completes a sentence that starts with it. */
+typedef void pmi_failure_handler(int local_rank, int status, const char *what);
 
-void pmi_init(int ranks, const struct pmi_listener *listener);
+void pmi_init(int job_ranks, int local_ranks, pmi_failure_handler *on_failure);
 
 /* Returns the rank's end of its socket, for the caller to close, or -1 with errno. */
-int pmi_open(int rank, int program_index);
+int pmi_open(int local_rank, int rank, int program_index);
 
 /* Serves what a rank sent before it exited. Returns the state that it left in. */
-enum pmi_state pmi_close(int rank);
+enum pmi_state pmi_close(int local_rank);
 
-/* Returns a rank that has exited and so keeps others in a barrier for ever, or -1. */
-int pmi_missing_rank(void);
+/* The answers to requests that were reported. The value of an unknown key is NULL. */
+void pmi_give_value(int local_rank, const char *value);
+void pmi_give_verdict(int local_rank, bool is_granted);
+void pmi_release_barrier(void);

@@ -42,18 +42,18 @@ static void raise_file_limit(int ranks)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
 }
 
-void spawn_init(const struct options *options, const sigset_t *signal_mask)
+void spawn_init(const struct options *options, int local_ranks, const sigset_t *signal_mask)
 {
     job = options;
     rank_signal_mask = *signal_mask;
     launcher = getpid();
-    raise_file_limit(options->ranks);
+    raise_file_limit(local_ranks);
     null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (null_fd < 0)
         die(EXIT_FAILURE, "cannot open /dev/null: %m");
     sprintf(environment.pmi_fd, "PMI_FD=%d", null_fd);
     sprintf(environment.size, "PMI_SIZE=%d", options->ranks);
-    sprintf(environment.local_size, "TUTTI_LOCAL_SIZE=%d", options->ranks);
+    sprintf(environment.local_size, "TUTTI_LOCAL_SIZE=%d", local_ranks);
 }
 
 static void set_variables(char *const *entries, int count)
@@ -113,8 +113,7 @@ static _Noreturn __attribute__((noinline)) void become_rank(const struct spawn_r
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher)
         _exit(EXIT_FAILURE);
-    if (request->rank != 0)
-        dup2(null_fd, STDIN_FILENO);
+    dup2(request->rank == 0 ? request->input_fd : null_fd, STDIN_FILENO);
     dup2(request->output_fd, STDOUT_FILENO);
     dup2(request->error_fd, STDERR_FILENO);
     dup2(request->pmi_fd, null_fd);
@@ -167,7 +166,7 @@ static struct spawn_failure explain_setback(const struct program *program)
 pid_t spawn_rank(const struct spawn_request *request, struct spawn_failure *failure)
 {
     sprintf(environment.rank, "PMI_RANK=%d", request->rank);
-    sprintf(environment.local_rank, "TUTTI_LOCAL_RANK=%d", request->rank);
+    sprintf(environment.local_rank, "TUTTI_LOCAL_RANK=%d", request->local_rank);
     if (environment.program != request->program)
         build_environment(request->program);
 

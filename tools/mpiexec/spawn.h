@@ -7,7 +7,8 @@
 
 struct spawn_request {
     const struct program *program;
-    int rank;
+    int rank, local_rank;
+    int input_fd; /* for rank 0 */
     int output_fd, error_fd, pmi_fd;
     const struct cpus *cpus; /* NULL to leave the rank unbound */
 };
@@ -18,7 +19,7 @@ struct spawn_failure {
 };
 
 /* Exits if the limit on open files is too low for the job. Ranks start with `signal_mask`. */
-void spawn_init(const struct options *options, const sigset_t *signal_mask);
+void spawn_init(const struct options *options, int local_ranks, const sigset_t *signal_mask);
 
 /* Returns the process id, or -1 after filling in the failure. */
 pid_t spawn_rank(const struct spawn_request *request, struct spawn_failure *failure);

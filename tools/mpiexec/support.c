@@ -1,8 +1,10 @@
-/* Fatal errors, memory, byte buffers and a clock. */
+/* Fatal errors, memory, text, settings, threads and a clock. */
 #include "support.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +46,49 @@ bool text_to_int(const char *text, int *value)
     long number = strtol(text, &end, 10);
     *value = (int)number;
     return !errno && end != text && !*end && number >= INT_MIN && number <= INT_MAX;
+}
+
+bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool text_is_among(const char *word, size_t length, const char *names)
+{
+    while (*names) {
+        size_t name_length = strcspn(names, " ");
+        if (name_length == length && strncmp(word, names, length) == 0)
+            return true;
+        names += name_length + (names[name_length] == ' ');
+    }
+    return false;
+}
+
+const char *setting_text(const char *name)
+{
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}
+
+int setting_number(const char *name, int least, int otherwise)
+{
+    const char *text = setting_text(name);
+    int number = otherwise;
+    if (text && (!text_to_int(text, &number) || number < least))
+        die(EXIT_USAGE, "%s=%s is not a whole number from %d up", name, text, least);
+    return number;
+}
+
+void thread_start(void *(*run)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, NULL);
+    if (error)
+        die(EXIT_FAILURE, "cannot start a thread: %s", strerror(error));
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length)

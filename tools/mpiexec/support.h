@@ -1,4 +1,4 @@
-/* What every part of mpiexec needs: fatal errors, memory, byte buffers and a clock. */
+/* What every part of mpiexec needs: fatal errors, memory, text, settings, threads and a clock. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +17,17 @@ _Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
 void *allocated(void *memory) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
 bool text_to_int(const char *text, int *value);
+bool text_starts_with(const char *text, const char *start);
+/* Whether the first `length` bytes of `word` are one of the blank-separated `names`. */
+bool text_is_among(const char *word, size_t length, const char *names);
+
+/* An environment variable, or NULL if it is unset or empty. */
+const char *setting_text(const char *name);
+/* Dies if it is set to anything but a whole number from `least` up. */
+int setting_number(const char *name, int least, int otherwise);
+
+/* The thread takes no signals, and is never joined. */
+void thread_start(void *(*run)(void *));
 
 /* A growing run of bytes. All zero is empty. */
 struct buffer {

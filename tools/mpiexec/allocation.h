@@ -1,0 +1,9 @@
+/* Finds the hosts that a batch scheduler has given this job. */
+#pragma once
+
+#include "hosts.h"
+
+/* Leaves the list empty outside an allocation. Exits if the scheduler's word makes no sense. */
+void allocation_read(struct host_list *list);
+
+bool allocation_is_slurm(void);

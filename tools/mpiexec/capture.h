@@ -1,0 +1,25 @@
+/* Reads what this host's ranks write, and reports it. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/ioctl.h>
+
+/* What mpiexec's own output is like. */
+extern struct capture_style {
+    /* 1 when output and error lead to one file, so that a rank's lines keep their order. */
+    int stream_count;
+    bool is_terminal;
+    struct winsize window;
+} capture_style;
+
+/* In mpiexec; agents are told. */
+void capture_choose_style(void);
+
+void capture_init(int local_ranks);
+
+/* Gives the descriptors that a rank writes to, for the caller to close; they may be the same.
+ * Returns false, with errno, if they cannot be made. */
+bool capture_open(int local_rank, int rank, int *output_fd, int *error_fd);
+
+/* Reports everything that the rank has written so far. */
+void capture_drain(int local_rank);

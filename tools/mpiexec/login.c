@@ -1,0 +1,91 @@
+/* The command lines that start agents. They hold only a host name and this program's path; the
+ * job itself is described over the link. */
+#include "login.h"
+
+#include "support.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* A control master that we started would linger, and be taken for a leftover of the job. */
+#define SSH "exec ssh -x -T -o BatchMode=yes -o ControlMaster=no"
+
+/* The step gets all of the job's CPUs on its host, beside any other step. */
+#define SRUN                                                                                    \
+    "unset SLURM_LABELIO SLURM_UNBUFFEREDIO SLURM_STDINMODE SLURM_STDOUTMODE SLURM_STDERRMODE " \
+    "SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_HINT; "                                            \
+    "exec srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none "     \
+    "--mpi=none --export=ALL --chdir=/ --quiet --job-name=mpiexec --nodelist"
+
+/* A command for any login shell, csh included. */
+static char *remote_command(const char *program)
+{
+    struct buffer command = {0};
+    buffer_append(&command, "exec '", strlen("exec '"));
+    for (const char *next = program; *next; next++) {
+        if (*next == '\'' || *next == '!')
+            buffer_append(&command, (char[]){'\'', '\\', *next, '\''}, 4);
+        else
+            buffer_append(&command, next, 1);
+    }
+    buffer_append(&command, "' " AGENT_OPTION, sizeof "' " AGENT_OPTION);
+    return command.bytes;
+}
+
+/* Pipes for the standard input, output and error. */
+static _Noreturn void become_login(char *const *argv, int pipes[3][2], pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    setsid();
+    dup2(pipes[STDIN_FILENO][0], STDIN_FILENO);
+    dup2(pipes[STDOUT_FILENO][1], STDOUT_FILENO);
+    dup2(pipes[STDERR_FILENO][1], STDERR_FILENO);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execv("/bin/sh", argv);
+    _exit(EXIT_NOT_FOUND);
+}
+
+static bool start(struct login *login, char *const *argv)
+{
+    int pipes[3][2];
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (pipe2(pipes[fd], O_CLOEXEC) != 0)
+            return false;
+    pid_t parent = getpid(), pid = fork();
+    if (pid == 0)
+        become_login(argv, pipes, parent);
+    *login = (struct login){pid, pipes[STDIN_FILENO][1], pipes[STDOUT_FILENO][0],
+                            pipes[STDERR_FILENO][0]};
+    close(pipes[STDIN_FILENO][0]);
+    close(pipes[STDOUT_FILENO][1]);
+    close(pipes[STDERR_FILENO][1]);
+    return pid > 0;
+}
+
+bool login_start(struct login *login, const char *host, bool in_slurm)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        return false;
+    const char *shell = setting_text("TUTTI_REMOTE_SHELL");
+    bool through_srun = in_slurm && !shell;
+    char *script = shell ? text_format("%s \"$@\"", shell)
+                         : text_format("%s \"$@\"", through_srun ? SRUN : SSH);
+    char *command = remote_command(program);
+    bool started =
+        through_srun
+            ? start(login,
+                    (char *[]){"sh", "-c", script, "sh", (char *)host, program, AGENT_OPTION, NULL})
+            : start(login, (char *[]){"sh", "-c", script, "sh", (char *)host, command, NULL});
+    free(command);
+    free(script);
+    free(program);
+    return started;
+}
