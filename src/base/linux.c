@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +126,23 @@ int linux_thread_count(void)
     for (int number = 2; field && number < 20; number++)
         field = strchr(field + 1, ' ');
     return field ? (int)strtol(field, NULL, 10) : 0;
+}
+
+bool linux_visit_cpu(int index, int count)
+{
+    cpu_set_t allowed, only;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 || CPU_COUNT(&allowed) != count)
+        return false;
+    int cpu = 0;
+    while (!CPU_ISSET(cpu, &allowed) || index-- > 0)
+        cpu++;
+    if (sched_getcpu() == cpu)
+        return false;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    sched_setaffinity(0, sizeof only, &only);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    return true;
 }
 
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes)

@@ -25,6 +25,10 @@ int64_t linux_spare_memory(void);
 /* The threads of this process, or 0 if that cannot be told. */
 int linux_thread_count(void);
 
+/* If this thread may use exactly `count` CPUs, moves it to the one of them with this index, without
+ * binding it there. Returns whether it had to move. */
+bool linux_visit_cpu(int index, int count);
+
 /* Reads another process's memory. Returns false where that is denied, or the address is bad. */
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes);
 

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "p2p/note.h"
 #include "p2p/receive.h"
+#include "p2p/seat.h"
 #include "p2p/send.h"
 #include "p2p/watch.h"
 #include "transport/pool.h"
@@ -166,6 +167,7 @@ static NO_INLINE void pass_time(struct lull *lull)
 {
     /* Most crowded waits end after a turn or two, and need no clock. */
     if (wait_is_crowded && lull->polls < 4) {
+        seat_count_turn();
         stand_aside(0);
         return;
     }
