@@ -217,10 +217,8 @@ def error_target(function: Function) -> str:
 
 def note_buffers(function: Function) -> list[str]:
     buffers = [p.name for p in function.parameters if p.kind.family is Family.BUFFER][:2]
-    if not buffers:
-        return []
     names = "".join(f"{name}\\0" for name in [f"MPI_{function.c_name}", *buffers])
-    return [f'entry_note_buffers("{names}", {buffers[0]}, {buffers[-1]});']
+    return [f'entry_note_buffer("{names}", {i}, {name});' for i, name in enumerate(buffers)]
 
 
 def checked_body(function: Function) -> list[str]:

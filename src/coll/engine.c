@@ -184,6 +184,12 @@ int blocks_check_only(const struct blocks *blocks, const char *name)
     return blocks_check(&one, name, 1);
 }
 
+int blocks_judge_apart(const struct blocks *own, const struct blocks *all, int rank)
+{
+    TRY(overlap_check_buffers(blocks_only(own), blocks_at(all, 0)));
+    return overlap_check_buffers(blocks_only(own), blocks_at(all, rank));
+}
+
 int coll_refuse_in_place(const char *name, const struct coll *coll)
 {
     return error_new(MPI_ERR_BUFFER,

@@ -137,12 +137,18 @@ int blocks_check(const struct blocks *blocks, const char *name, int size);
 int blocks_check_only(const struct blocks *blocks, const char *name);
 int coll_refuse_in_place(const char *name, const struct coll *coll);
 
+int blocks_judge_apart(const struct blocks *own, const struct blocks *all, int rank);
+
 /* Refuses a rank's one block where it lies on the first of all blocks, or on its own among them. */
 static ALWAYS_INLINE int blocks_check_apart(const struct blocks *own, const struct blocks *all,
                                             int rank)
 {
-    TRY(overlap_check_buffers(blocks_only(own), blocks_at(all, 0)));
-    return rank ? overlap_check_buffers(blocks_only(own), blocks_at(all, rank)) : MPI_SUCCESS;
+    /* The common case first: blocks in rank order, and a buffer that is nowhere among them. */
+    uintptr_t distance = (uintptr_t)own->base - (uintptr_t)all->base;
+    if (!CHECKING || (!all->counts.values && !check_is_strict() &&
+                      distance > (uintptr_t)(rank * all->count * all->type->extent)))
+        return MPI_SUCCESS;
+    return blocks_judge_apart(own, all, rank);
 }
 
 /* Says what the following messages are parts of, which is what sender and receiver must agree on.

@@ -28,13 +28,12 @@ static inline int entry_begin(const char *function)
     return LIKELY(world_is_running()) ? MPI_SUCCESS : entry_out_of_time();
 }
 
-static inline void entry_note_buffers(const char *names, const void *first, const void *second)
+static inline void entry_note_buffer(const char *names, int index, const void *buffer)
 {
     if (!CHECKING)
         return;
     this_call.buffer_names = names;
-    this_call.buffers[0] = first;
-    this_call.buffers[1] = second;
+    this_call.buffers[index] = buffer;
 }
 
 /* Any thread may make these calls at any thread level, so they always lock. */
