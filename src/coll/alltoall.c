@@ -76,7 +76,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(blocks_check(&coll.send, "sendbuf", comm->size));
     if (!is_even)
         TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
-    if (!coll.in_place)
+    if (!coll.in_place && (send.type || send.types) && (receive.type || receive.types))
         TRY(overlap_check_buffers(blocks_at(&coll.send, comm->rank),
                                   blocks_at(&coll.receive, comm->rank)));
     bool is_empty = is_even && blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive);
