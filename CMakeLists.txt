@@ -24,6 +24,9 @@ endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+# Only hwloc's header is needed here. It is loaded to bind ranks, or when a program asks where it is.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED hwloc>=2.3)
 enable_testing()
 
 # The library's Fortran procedures are written in C, so they are always built.

@@ -24,7 +24,7 @@ add_library(mpi_abi SHARED ${sources} ${generated})
 add_dependencies(mpi_abi bindings)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1 C_VISIBILITY_PRESET hidden)
 target_include_directories(mpi_abi PUBLIC ${PROJECT_BINARY_DIR}/include
-                           PRIVATE . ${PROJECT_BINARY_DIR}/generated)
+                           PRIVATE . ${PROJECT_BINARY_DIR}/generated ${HWLOC_INCLUDE_DIRS})
 # Fused multiply-adds would make a reduction's bits depend on which loop computed them.
 target_compile_options(mpi_abi PRIVATE -ffp-contract=off -fno-plt)
 # A wide load of fields that were just stored one by one stalls until those stores, and any message

@@ -2,10 +2,7 @@
 set(bin ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${bin})
 
-# mpiexec needs only hwloc's header here; it loads the library when a job has ranks to bind.
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(HWLOC REQUIRED hwloc>=2.3)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS mpiexec/*.c)
 list(FILTER launcher_sources EXCLUDE REGEX /main.c$)

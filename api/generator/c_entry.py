@@ -129,6 +129,7 @@ def pass_handle(p: Parameter) -> Passing:
         passing.argument, passing.declaration = f"&{found}", f"struct {kind.object} **{p.name}"
         given = f"HANDLE_AS({kind.c_type}, object_give((struct object *){found}))"
         passing.results = [f"*{p.name} = {found} ? {given} : {kind.null};"]
+        passing.cleanup = [f"if (UNLIKELY(code) && {p.name})", f"    *{p.name} = {kind.null};"]
         return passing
     passing.checks += look_up(p, name, f"*{p.name}", found)
     if p.direction == "inout" and kind.object in ("request", "message"):

@@ -26,6 +26,8 @@ TYPE_OF_OPAQUE = {
     "old_aint": "integer",
     "ranges": "integer",
     "logical": "logical",
+    "boolean": "logical",
+    "boolean_out": "logical",
     "seconds": "real(8)",  # not DOUBLE PRECISION, which -fdefault-real-8 would widen
 }
 

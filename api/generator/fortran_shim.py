@@ -141,7 +141,7 @@ def convert_opaque(p: Parameter, procedure: Procedure) -> Conversion:
         return Conversion("void", f"&{name}", [f"void *{name} = NULL;", f"(void){given};"])
     if p.kind_name == "detached":
         return Conversion("void *", given, after=[f"*{given} = sentinel_to_fortran(*{given});"])
-    if p.kind_name in ("state_out", "address_out", "ranges"):
+    if p.kind_name in ("state_out", "address_out", "ranges", "boolean", "boolean_out"):
         return Conversion("void", given)
     raise SystemExit(f"{procedure.name}: the kind '{p.kind_name}' has no Fortran form")
 

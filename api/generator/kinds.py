@@ -112,5 +112,7 @@ KINDS = {
     "detached": Kind(Family.OPAQUE, "void *"),  # as address_out, but only mpi_f08 returns it
     "ranges": Kind(Family.OPAQUE, "int {name}[][3]"),
     "arguments": Kind(Family.OPAQUE, "char **"),  # main's; its argument is their count
+    "boolean": Kind(Family.OPAQUE, "void *"),  # the bits of a Fortran LOGICAL of any size
+    "boolean_out": Kind(Family.OPAQUE, "void *"),
     "seconds": Kind(Family.OPAQUE, "double"),
 }

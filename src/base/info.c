@@ -66,6 +66,13 @@ void info_set(struct info *info, const char *key, const char *value)
     info->pairs[info->count++] = fresh;
 }
 
+void info_set_number(struct info *info, const char *key, long long value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%lld", value);
+    info_set(info, key, text);
+}
+
 void info_set_all(struct info *info, const struct info *from)
 {
     for (int i = 0; from && i < from->count; i++)

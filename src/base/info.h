@@ -23,6 +23,7 @@ size_t info_alignment(const struct info *info);
 
 /* These copy the strings. `from` may be NULL. */
 void info_set(struct info *info, const char *key, const char *value);
+void info_set_number(struct info *info, const char *key, long long value);
 void info_set_all(struct info *info, const struct info *from);
 
 /* Fills in MPI_INFO_ENV. `argv` may be NULL. */

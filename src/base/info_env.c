@@ -41,10 +41,8 @@ static void describe_process(struct info *info, int argc, char **argv)
 
 void info_env_fill(int argc, char **argv, int maxprocs, const char *thread_level)
 {
-    char number[16];
-    snprintf(number, sizeof number, "%d", maxprocs);
     describe_process(&environment, argc, argv);
-    info_set(&environment, "maxprocs", number);
+    info_set_number(&environment, "maxprocs", maxprocs);
     info_set(&environment, "thread_level", thread_level);
 }
 

@@ -1,12 +1,9 @@
 /* Splitting a communicator, in one allgather. Every rank offers a context id with its colour and
  * key, and each new communicator takes that of its rank 0. */
 #include "api.h"
-#include "base/error.h"
-#include "base/info.h"
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "construct/construct.h"
-#include <string.h>
 
 enum { NO_COLOR = -1, FEW_RANKS = 16 };
 
@@ -78,40 +75,4 @@ int construct_split(enum collective_kind kind, struct comm *comm, int color, int
 int api_comm_split(struct comm *comm, int color, int key, struct comm **newcomm)
 {
     return construct_split(COLLECTIVE_Comm_split, comm, color, key, newcomm);
-}
-
-static int first_rank_on_this_machine(const struct comm *comm)
-{
-    int rank = 0;
-    while (!peer_is_on_this_machine(group_peer(comm->group, rank)))
-        rank++;
-    return rank;
-}
-
-/* Shared memory is the one resource that we know of. Any other gives the null communicator. */
-static int color_of_type(const struct comm *comm, int split_type, const struct info *info,
-                         int *color)
-{
-    bool guided =
-        split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
-    const char *resource = guided ? info_get(info, "mpi_hw_resource_type") : NULL;
-    if (split_type == MPI_COMM_TYPE_SHARED ||
-        (resource && strcmp(resource, "mpi_shared_memory") == 0))
-        *color = first_rank_on_this_machine(comm);
-    else if (!guided && split_type != MPI_COMM_TYPE_HW_UNGUIDED && split_type != MPI_UNDEFINED)
-        return error_new(MPI_ERR_ARG,
-                         "split_type=%d is no MPI_COMM_TYPE_ constant, nor MPI_UNDEFINED",
-                         split_type);
-    return MPI_SUCCESS;
-}
-
-int api_comm_split_type(struct comm *comm, int split_type, int key, struct info *info,
-                        struct comm **newcomm)
-{
-    int color = MPI_UNDEFINED;
-    TRY(color_of_type(comm, split_type, info, &color));
-    TRY(construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm));
-    if (*newcomm)
-        comm_take_hints(*newcomm, info);
-    return MPI_SUCCESS;
 }

@@ -15,7 +15,7 @@ enum { WORLD_CONTEXT = 0, SELF_CONTEXT = CONTEXT_STEP };
 struct comm comm_world, comm_self;
 
 /* Each process counts from a random base. Two counts that both reach a billion overlap with a
- * chance of one in two billion. */
+ * chance of one in a billion. */
 static uint64_t last_context;
 
 static AT_LOAD void register_predefined(void)
@@ -124,7 +124,7 @@ int api_comm_compare(struct comm *comm1, struct comm *comm2, int *result)
 
 int api_comm_test_inter(struct comm *comm, int *flag)
 {
-    *flag = comm->peers != comm->group;
+    *flag = comm_is_inter(comm);
     return MPI_SUCCESS;
 }
 

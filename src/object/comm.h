@@ -12,7 +12,9 @@ enum {
     CONTEXT_COLLECTIVE = 1,
     CONTEXT_PERSISTENT = 2,  /* persistent collectives, which are numbered when they are made */
     CONTEXT_CONSTRUCTOR = 3, /* tagged constructors that only some of the ranks call */
-    CONTEXT_STEP = 4
+    CONTEXT_BRIDGE = 4,      /* between the leaders of a new intercommunicator */
+    CONTEXT_PARTITIONED = 5, /* pairing partitioned sends with their receives */
+    CONTEXT_STEP = 8
 };
 
 /* How every kind of topology starts. It holds no pointers, so a copy of its bytes duplicates it. */
@@ -67,6 +69,11 @@ static inline struct object *comm_error_target(const struct comm *comm)
 static inline peer_id comm_peer(const struct comm *comm, int rank)
 {
     return group_peer(comm->peers, rank);
+}
+
+static inline bool comm_is_inter(const struct comm *comm)
+{
+    return comm->peers != comm->group;
 }
 
 #endif

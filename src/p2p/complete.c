@@ -39,12 +39,26 @@ static int outcome(const struct request *request, MPI_Status *status)
     return request->error;
 }
 
+static int give_up(struct request *request)
+{
+    return request->type && request->type->give_up ? request->type->give_up(request) : MPI_SUCCESS;
+}
+
+/* For a type of request that reports for itself. The later error wins. */
+static COLD int report(enum completion how, struct request *request, MPI_Status *status)
+{
+    int code = request->type->report(request, status);
+    int last = how == COMPLETE_PEEK ? MPI_SUCCESS : give_up(request);
+    return last ? last : code;
+}
+
 /* Reports a complete request, and unless peeking ends it. */
 static ALWAYS_INLINE int retire(enum completion how, struct request *request, MPI_Request *handle,
                                 MPI_Status *status)
 {
     request_notify(request, REQUEST_COMPLETED);
-    int code = outcome(request, status);
+    int code = UNLIKELY(request->type && request->type->report) ? report(how, request, status)
+                                                                : outcome(request, status);
     if (how == COMPLETE_PEEK)
         return code;
     request->active = false;
@@ -259,6 +273,8 @@ int api_startall(int count, MPI_Request array_of_requests[])
 int api_cancel(MPI_Request *handle)
 {
     struct request *request = request_of(*handle);
+    if (request->type && request->type->cancel)
+        return request->type->cancel(request);
     if (request->type && request->type->advance) {
         if (request->comm)
             call_blame(comm_error_target(request->comm));
@@ -276,7 +292,7 @@ int api_cancel(MPI_Request *handle)
 int api_request_free(struct request *request)
 {
     request_keep_alive(request);
-    return MPI_SUCCESS;
+    return give_up(request);
 }
 
 int api_test_cancelled(const MPI_Status *status, int *flag)

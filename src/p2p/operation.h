@@ -17,8 +17,17 @@ struct persistent {
     struct operation operation;
 };
 
-struct request *persistent_new(const struct request_type *type, const struct operation *operation,
-                               struct comm *comm);
+/* It starts a structure of `size` bytes. */
+struct request *persistent_new_of_size(const struct request_type *type,
+                                       const struct operation *operation, struct comm *comm,
+                                       size_t size);
+
+static inline struct request *persistent_new(const struct request_type *type,
+                                             const struct operation *operation, struct comm *comm)
+{
+    return persistent_new_of_size(type, operation, comm, sizeof(struct persistent));
+}
+
 void persistent_release(struct request *request);
 
 static inline struct envelope operation_envelope(const struct operation *send,

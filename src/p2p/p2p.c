@@ -6,10 +6,11 @@
 #include "p2p/operation.h"
 #include "p2p/strict.h"
 
-struct request *persistent_new(const struct request_type *type, const struct operation *operation,
-                               struct comm *comm)
+struct request *persistent_new_of_size(const struct request_type *type,
+                                       const struct operation *operation, struct comm *comm,
+                                       size_t size)
 {
-    struct request *request = request_new_of_type(comm, type, sizeof(struct persistent));
+    struct request *request = request_new_of_type(comm, type, size);
     request->active = false;
     ((struct persistent *)request)->operation = *operation;
     object_retain(&operation->data.type->object);

@@ -25,6 +25,11 @@ struct request_type {
     const char *awaits;
     /* Its receive only stands ready for peers, so no wait depends on it. */
     bool is_standing;
+    /* Gives the program a complete request's status, which may be NULL, and its error. */
+    int (*report)(struct request *, MPI_Status *status);
+    /* Runs when the program is done with it, by completing it or by freeing it. */
+    int (*give_up)(struct request *);
+    int (*cancel)(struct request *);
 };
 
 enum request_event {

@@ -179,11 +179,12 @@ static void test_bad_constructors(void)
 {
     MPI_Comm comm = MPI_COMM_WORLD;
     CHECK_ERROR(MPI_Comm_free(&comm), MPI_ERR_COMM, "comm=MPI_COMM_WORLD");
-    CHECK_ERROR(MPI_Comm_split(comm, -2, 0, &comm), MPI_ERR_ARG, "color=-2");
-    CHECK_ERROR(MPI_Comm_split_type(comm, -9, 0, MPI_INFO_NULL, &comm), MPI_ERR_ARG,
+    CHECK_ERROR(MPI_Comm_split(MPI_COMM_WORLD, -2, 0, &comm), MPI_ERR_ARG, "color=-2");
+    CHECK_ERROR(MPI_Comm_split_type(MPI_COMM_WORLD, -9, 0, MPI_INFO_NULL, &comm), MPI_ERR_ARG,
                 "split_type=-9");
-    CHECK_ERROR(MPI_Comm_dup(comm, NULL), MPI_ERR_ARG, "newcomm=NULL");
-    CHECK_ERROR(MPI_Comm_create_group(comm, MPI_GROUP_EMPTY, -8, &comm), MPI_ERR_TAG, "tag=-8");
+    CHECK_ERROR(MPI_Comm_dup(MPI_COMM_WORLD, NULL), MPI_ERR_ARG, "newcomm=NULL");
+    CHECK_ERROR(MPI_Comm_create_group(MPI_COMM_WORLD, MPI_GROUP_EMPTY, -8, &comm), MPI_ERR_TAG,
+                "tag=-8");
 
     struct members pair = {2, {test_rank(), (test_rank() + 1) % test_size()}};
     MPI_Group group = group_of(&pair);

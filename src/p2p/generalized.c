@@ -1,0 +1,119 @@
+/* Generalized requests: operations that the program carries out itself. */
+#include "api.h"
+#include "base/error.h"
+#include "p2p/complete.h"
+#include "p2p/dependency.h"
+
+struct generalized {
+    struct request request;
+    MPI_Grequest_query_function *query;
+    MPI_Grequest_free_function *free;
+    MPI_Grequest_cancel_function *cancel;
+    void *state;
+    bool is_fortran;
+    bool is_given_up;
+    struct dependency dependency; /* on no rank, so this one counts as running */
+};
+
+typedef void fortran_query(void **state, MPI_Status *status, int *code);
+typedef void fortran_free(void **state, int *code);
+typedef void fortran_cancel(void **state, int *is_complete, int *code);
+#define AS_FORTRAN(type, callback) ((type *)(void (*)(void))(callback))
+
+static int end_callback(struct call saved, const char *name, int code)
+{
+    call_resume(saved);
+    if (error_class_of(code) >= 0)
+        return code;
+    return error_new(MPI_ERR_OTHER, "the %s of a generalized request returned %d", name, code);
+}
+
+/* The callback always gets a status, and cannot change the MPI_ERROR field of the program's. */
+static int query(struct request *request, MPI_Status *status)
+{
+    const struct generalized *own = (struct generalized *)request;
+    MPI_Status given = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    int code = MPI_SUCCESS;
+    struct call saved = call_suspend();
+    if (own->query && own->is_fortran)
+        AS_FORTRAN(fortran_query, own->query)(&(void *){own->state}, &given, &code);
+    else if (own->query)
+        code = own->query(own->state, &given);
+    status_fill(status, given.MPI_SOURCE, given.MPI_TAG, status_bytes(&given),
+                status_is_cancelled(&given));
+    return end_callback(saved, "query_fn", code);
+}
+
+/* The state is freed once, by whichever comes last of completion and the program's giving up. */
+static int free_state_if_due(struct generalized *own)
+{
+    MPI_Grequest_free_function *callback = own->free;
+    if (own->request.pending || !own->is_given_up || !callback)
+        return MPI_SUCCESS;
+    own->free = NULL;
+    int code = MPI_SUCCESS;
+    struct call saved = call_suspend();
+    if (own->is_fortran)
+        AS_FORTRAN(fortran_free, callback)(&(void *){own->state}, &code);
+    else
+        code = callback(own->state);
+    return end_callback(saved, "free_fn", code);
+}
+
+static int give_up(struct request *request)
+{
+    struct generalized *own = (struct generalized *)request;
+    own->is_given_up = true;
+    return free_state_if_due(own);
+}
+
+static int cancel(struct request *request)
+{
+    const struct generalized *own = (struct generalized *)request;
+    int code = MPI_SUCCESS, is_complete = !request->pending;
+    struct call saved = call_suspend();
+    if (own->cancel && own->is_fortran)
+        AS_FORTRAN(fortran_cancel, own->cancel)(&(void *){own->state}, &is_complete, &code);
+    else if (own->cancel)
+        code = own->cancel(own->state, is_complete);
+    return end_callback(saved, "cancel_fn", code);
+}
+
+static const struct request_type generalized_type = {
+    .report = query, .give_up = give_up, .cancel = cancel};
+
+int api_grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
+                       MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
+                       struct request **request)
+{
+    *request = request_new_of_type(NULL, &generalized_type, sizeof(struct generalized));
+    struct generalized *own = (struct generalized *)*request;
+    own->query = query_fn;
+    own->free = free_fn;
+    own->cancel = cancel_fn;
+    own->state = extra_state;
+    own->is_fortran = this_call.language != LANGUAGE_C;
+    own->is_given_up = false;
+    own->dependency = (struct dependency){.noun = "a generalized request", .site = this_call.site};
+    dependency_add(&own->dependency);
+    own->request.pending = 1;
+    /* Copies of the handle stay valid for MPI_Grequest_complete, even after MPI_Request_free. */
+    object_retain(&own->request.object);
+    object_give(&own->request.object);
+    return MPI_SUCCESS;
+}
+
+int api_grequest_complete(struct request *request)
+{
+    struct generalized *own = (struct generalized *)request;
+    if (request->type != &generalized_type || !request->pending)
+        return error_new(MPI_ERR_REQUEST, "request=%#x is %s", request->object.handle,
+                         request->type == &generalized_type ? "already complete"
+                                                            : "not from MPI_Grequest_start");
+    dependency_remove(&own->dependency);
+    request_finish_part(request);
+    wait_notify();
+    int code = free_state_if_due(own);
+    object_take_back(&request->object);
+    return code;
+}
