@@ -3,6 +3,17 @@ file(GLOB generator_inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/abi/*
      ${PROJECT_SOURCE_DIR}/api/generator/*.py fortran/*.in)
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 
+# libfabric is loaded at run time, so only its headers matter here.
+find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h)
+if(LIBFABRIC_INCLUDE_DIR)
+  message(STATUS "libfabric: headers in ${LIBFABRIC_INCLUDE_DIR}")
+  list(FILTER sources EXCLUDE REGEX "/provider_absent.c$")
+  include_directories(SYSTEM ${LIBFABRIC_INCLUDE_DIR})
+else()
+  message(STATUS "libfabric: no headers. Left out: jobs that span hosts, and their tests")
+  list(FILTER sources EXCLUDE REGEX "/ofi_[a-z]*.c$")
+endif()
+
 set(generated ${PROJECT_BINARY_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/generated/api.h)
 set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
 foreach(table ${tables})

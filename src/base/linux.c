@@ -1,13 +1,18 @@
 /* Clocks, futexes, quotas and reading another process. */
 #include "base/linux.h"
+#include "base/error.h"
 #include "base/integers.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -149,4 +154,49 @@ bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes)
 {
     struct iovec local = {to, bytes}, remote = {(void *)(uintptr_t)address, bytes};
     return process_vm_readv(pid, &local, 1, &remote, 1, 0) == bytes;
+}
+
+int linux_own_threads;
+
+pthread_t linux_start_thread(void *(*run)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        error_die("cannot start a thread: %s", strerror(failure));
+    linux_own_threads++;
+    return thread;
+}
+
+void linux_join_thread(pthread_t thread)
+{
+    pthread_join(thread, NULL);
+    linux_own_threads--;
+}
+
+void linux_allow_descriptors(int more)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit))
+        return;
+    rlim_t spare = limit.rlim_max - limit.rlim_cur;
+    limit.rlim_cur += spare < (rlim_t)more ? spare : (rlim_t)more;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void linux_random(void *data, size_t bytes)
+{
+    if (getentropy(data, bytes))
+        error_die("cannot get random numbers: %s", strerror(errno));
+}
+
+int linux_link_speed(const char *interface)
+{
+    char folder[64], text[32];
+    snprintf(folder, sizeof folder, "/sys/class/net/%s", interface);
+    return (int)max64(strtol(read_text(folder, "speed", text, sizeof text), NULL, 10), 0);
 }

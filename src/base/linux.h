@@ -2,6 +2,7 @@
 #ifndef BASE_LINUX_H
 #define BASE_LINUX_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,6 +29,19 @@ int linux_thread_count(void);
 /* If this thread may use exactly `count` CPUs, moves it to the one of them with this index, without
  * binding it there. Returns whether it had to move. */
 bool linux_visit_cpu(int index, int count);
+
+/* A thread of the library's own, which takes no signals; and how many of those there are. */
+pthread_t linux_start_thread(void *(*run)(void *));
+void linux_join_thread(pthread_t thread);
+extern int linux_own_threads;
+
+/* Raises the limit on open descriptors by so many, as far as that is allowed. */
+void linux_allow_descriptors(int more);
+
+void linux_random(void *data, size_t bytes);
+
+/* Of a network interface, in Mbit/s; 0 if it does not say. */
+int linux_link_speed(const char *interface);
 
 /* Reads another process's memory. Returns false where that is denied, or the address is bad. */
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes);

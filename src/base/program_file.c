@@ -20,6 +20,7 @@ static bool line_has_address(char *line, uintptr_t address, struct program_file 
         file->start = start;
         snprintf(file->path, sizeof file->path, "%s", path);
     }
+    file->end = end;
     return start <= address && address < end && strcmp(path, file->path) == 0;
 }
 

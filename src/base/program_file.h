@@ -9,6 +9,7 @@
 
 struct program_file {
     uintptr_t start; /* where its first byte is mapped */
+    uintptr_t end;   /* of the mapping that holds the address */
     char path[PATH_MAX];
 };
 

@@ -1,6 +1,7 @@
 /* The table of settings, and reading it from the environment. */
 #include "base/settings.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static const struct setting {
      "the milliseconds for which a rank waits before it looks for a deadlock", NULL},
     {"TUTTI_STANDSTILL", &settings.standstill_seconds,
      "the seconds after which waits are shown that may or may not be a deadlock", NULL},
+    {"TUTTI_VERBOSE", &settings.verbose, "whether a job says how its hosts are joined", "0|1"},
 };
 
 static int parse_number(const struct setting *setting, const char *text)
@@ -50,4 +52,6 @@ void settings_read(void)
         if (text && *text)
             *table[i].value = (table[i].words ? parse_word : parse_number)(&table[i], text);
     }
+    const char *interface = getenv("TUTTI_INTERFACE");
+    settings.interface = interface && *interface ? memory_copy_of_string(interface) : NULL;
 }

@@ -16,6 +16,8 @@ extern struct settings {
     int check; /* enum check_mode */
     int stall_milliseconds;
     int standstill_seconds;
+    int verbose;
+    const char *interface; /* NULL to find out */
 } settings;
 
 /* Ends the process, naming the variable, if one has a bad value. */

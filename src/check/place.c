@@ -4,6 +4,7 @@
  * them and reads the line tables. As a fresh process it needs nothing of this one's heap. */
 #include "check/place.h"
 #include "base/call.h"
+#include "base/memory.h"
 #include "base/program_file.h"
 #include "bootstrap/bootstrap.h"
 #include "transport/segment.h"
@@ -30,13 +31,41 @@ static sigjmp_buf unwinding;
 static bool is_unwinding;
 static bool lacked_lines, lacked_helper;
 
+static struct remote_file {
+    struct remote_file *next;
+    peer_id peer;
+    struct code_range range;
+    char path[];
+} * remote_files;
+
+void place_learn_file(peer_id peer, struct code_range range, const char *path, size_t length)
+{
+    struct remote_file *file = memory_array(1, sizeof *file + length + 1);
+    *file = (struct remote_file){remote_files, peer, range};
+    memcpy(file->path, path, length);
+    remote_files = file;
+}
+
+static bool find_remote_file(peer_id peer, uintptr_t address, struct program_file *file)
+{
+    for (const struct remote_file *known = remote_files; known; known = known->next) {
+        if (known->peer == peer && code_range_has(&known->range, address)) {
+            file->start = known->range.start;
+            snprintf(file->path, sizeof file->path, "%s", known->path);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The one way in which an address of another process gets a meaning. */
 static bool find_file(peer_id peer, uintptr_t address, struct program_file *file)
 {
     if (peer == job.rank)
         return program_file_at(getpid(), address, file);
-    return peer_is_on_this_machine(peer) &&
-           program_file_at(segment.mailboxes[peer].pid, address, file);
+    if (!peer_is_on_this_machine(peer))
+        return find_remote_file(peer, address, file);
+    return program_file_at(segment.mailboxes[placement_local_rank_of(peer)].pid, address, file);
 }
 
 static void add_mark(struct text *text, peer_id peer, const uintptr_t *frames, int count)

@@ -12,6 +12,19 @@
 void place_add_site(struct text *text, peer_id peer, uintptr_t site);
 void place_add_own_site(struct text *text, const void *site);
 
+/* From the start of a file's mapping to the end of its code. */
+struct code_range {
+    uintptr_t start, end;
+};
+
+static inline bool code_range_has(const struct code_range *range, uintptr_t address)
+{
+    return range->start <= address && address < range->end;
+}
+
+/* For a peer on another host, whose sites mean nothing until then. It uses the heap. */
+void place_learn_file(peer_id peer, struct code_range range, const char *path, size_t length);
+
 /* The MPI call that this thread is in. If a library made it, the place is that library's caller. */
 void place_add_this_call(struct text *text);
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
 #include "check/mode.h"
+#include "transport/arbiter.h"
 #include "transport/segment.h"
 #include <errno.h>
 #include <limits.h>
@@ -30,11 +31,9 @@ struct report_row {
     int line; /* on which it is printed */
 };
 
-/* The ranks of a machine settle it among themselves, and the launcher hears of the winner. Across
- * machines, the launcher is the one to choose among the winners. */
 bool report_claim(void)
 {
-    if (segment.header && atomic_exchange(&segment.header->failure_reported, true))
+    if (!arbiter_claim_failure())
         return false;
     return bootstrap_claim_report();
 }
@@ -73,15 +72,7 @@ bool report_claim_warning(uintptr_t site)
         return false;
     struct text mark = {0};
     place_add_site(&mark, job.rank, site);
-    uint64_t hash = hash_text(mark.data);
-    for (size_t i = 0; i < ARRAY_LENGTH(segment.header->warned_sites); i++) {
-        uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&segment.header->warned_sites[i], &found, hash))
-            return true;
-        if (found == hash)
-            break;
-    }
-    return false;
+    return arbiter_claim_warning(hash_text(mark.data));
 }
 
 static char *spelt_out(const char *marked, size_t length)

@@ -8,6 +8,7 @@
 #include "p2p/dependency.h"
 #include "p2p/interview.h"
 #include "p2p/receive.h"
+#include "p2p/wire.h"
 
 /* What is past these limits is found once the calls and messages before it have gone. */
 enum { RUNNING_CALL_LIMIT = 32, EXAMINED_MESSAGE_LIMIT = 1024 };
@@ -175,6 +176,12 @@ void dispute_examine_oldest(void)
     abandon_clear_queues();
 }
 
+static void send_envelope(peer_id to, enum note_kind kind, const struct envelope *envelope)
+{
+    wire_introduce(endpoint_of(to), envelope);
+    note_send(to, kind, envelope, sizeof *envelope);
+}
+
 static void tell_expectation(const struct unfinished *operation)
 {
     static struct unfinished told;
@@ -182,7 +189,7 @@ static void tell_expectation(const struct unfinished *operation)
         keys_name_one_call(&told.envelope.key, &operation->envelope.key))
         return;
     told = *operation;
-    note_send(operation->peer, NOTE_EXPECTING, &operation->envelope, sizeof operation->envelope);
+    send_envelope(operation->peer, NOTE_EXPECTING, &operation->envelope);
 }
 
 void dispute_examine(void)
@@ -229,7 +236,7 @@ static bool take_expectation(peer_id from, const struct envelope *theirs)
     if (about)
         settle(&(struct mismatch){about, from, job.rank, *theirs, *own.envelope}, false);
     else if (own.is_over)
-        note_send(from, NOTE_FINISHED, own.envelope, sizeof *own.envelope);
+        send_envelope(from, NOTE_FINISHED, own.envelope);
     return about || own.is_over;
 }
 

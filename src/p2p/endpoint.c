@@ -1,6 +1,7 @@
 /* Making endpoints at first contact, and their queues of replies. */
 #include "p2p/endpoint.h"
 #include "base/memory.h"
+#include "bootstrap/bootstrap.h"
 #include "p2p/wait.h"
 
 struct waiting_reply {
@@ -14,13 +15,14 @@ struct link endpoints_backlogged = LIST_INITIALIZER(endpoints_backlogged);
 
 void endpoints_start(void)
 {
-    endpoints = memory_array(segment.size, sizeof(struct endpoint *));
+    endpoints = memory_array(job.size, sizeof(struct endpoint *));
 }
 
 struct endpoint *endpoint_create(peer_id peer)
 {
     struct endpoint *endpoint = memory_array(1, sizeof *endpoint);
     channel_init(&endpoint->channel, peer);
+    endpoint->is_remote = endpoint->channel.remote;
     list_init(&endpoint->replies);
     list_init(&endpoint->starting);
     list_init(&endpoint->streaming);
@@ -46,10 +48,9 @@ static bool try_reply(struct endpoint *endpoint, enum frame_kind kind, struct re
     return true;
 }
 
-void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct send *send,
-                    struct receive *receive)
+void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct reply_body body)
 {
-    struct waiting_reply reply = {.kind = kind, .body = {send, receive}};
+    struct waiting_reply reply = {.kind = kind, .body = body};
     if (list_is_empty(&endpoint->replies) && try_reply(endpoint, kind, reply.body))
         return;
     list_append(&endpoint->replies, memory_copy_of(&reply, sizeof reply));

@@ -8,6 +8,7 @@
 struct endpoint {
     /* While there is a backlog, new sends must join it to keep their order. */
     bool has_backlog;
+    bool is_remote; /* on another host */
     struct channel channel;
     struct link backlogged; /* in `endpoints_backlogged` */
     struct link replies;    /* frames of the protocol that found no room */
@@ -19,6 +20,7 @@ struct endpoint {
     struct early_message *arriving_message;
 
     struct note *leaving_note, *arriving_note; /* of which only a part has moved */
+    uint64_t known_files; /* a bit for each that it has been told of; see wire.h */
 };
 
 extern struct endpoint **endpoints; /* by peer; NULL before first contact */
@@ -37,8 +39,7 @@ static inline struct endpoint *endpoint_of(peer_id peer)
 void endpoint_add_backlog(struct endpoint *endpoint);
 
 /* Sends a frame with a `struct reply_body`, now or as soon as there is room. */
-void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct send *send,
-                    struct receive *receive);
+void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct reply_body body);
 
 /* Sends waiting replies while there is room. Returns whether it sent any. */
 bool endpoint_flush_replies(struct endpoint *endpoint);

@@ -83,9 +83,9 @@ void note_send(peer_id to, int kind, const void *data, size_t bytes)
 void note_handle_frame(const struct frame *frame)
 {
     const struct note_body *body = (const struct note_body *)frame->body;
-    struct note **arriving = &endpoint_of(frame->sender)->arriving_note;
+    struct note **arriving = &endpoint_of(frame_sender(frame))->arriving_note;
     if (!*arriving)
-        *arriving = note_new(frame->sender, (int)body->kind, body->bytes);
+        *arriving = note_new(frame_sender(frame), (int)body->kind, body->bytes);
     struct note *note = *arriving;
     int64_t bytes = min64(note->bytes - note->moved, sizeof body->data);
     memcpy(note->data + note->moved, body->data, bytes);

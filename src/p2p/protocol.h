@@ -5,12 +5,13 @@
  * between.
  *
  * A message that is large or synchronous, or whose receiver is congested, is a rendezvous. Once a
- * receive has matched it, FRAME_ACCEPT goes back, and FRAME_DATAs bring what is left. */
+ * receive has matched it, FRAME_ACCEPT goes back, and FRAME_DATAs bring what is left. Between
+ * hosts the answer may instead grant a bulk, which brings it with no copy. */
 #ifndef P2P_PROTOCOL_H
 #define P2P_PROTOCOL_H
 
 #include "check/envelope.h"
-#include "transport/channel.h"
+#include "transport/bulk.h"
 #include "transport/claim.h"
 
 enum frame_kind {
@@ -19,8 +20,9 @@ enum frame_kind {
     FRAME_MORE,
     FRAME_ACCEPT,
     FRAME_DATA,
-    FRAME_CANCEL,   /* asks the receiver to forget a rendezvous, if it is still unmatched */
-    FRAME_CANCELLED /* says that it has */
+    FRAME_CANCEL,    /* asks the receiver to forget a rendezvous, if it is still unmatched */
+    FRAME_CANCELLED, /* says that it has */
+    FRAME_KINDS
 };
 
 enum {
@@ -39,6 +41,7 @@ struct inline_body {
 struct offer {
     struct send *send; /* only the sender follows it; NULL if there is no rendezvous */
     struct claim claim;
+    bool allows_bulk;
 };
 
 struct lead_body {
@@ -59,6 +62,7 @@ struct piece_body {
 struct reply_body {
     struct send *send;
     struct receive *receive;
+    struct bulk_grant grant;
 };
 
 _Static_assert(sizeof(struct lead_body) <= FRAME_BODY_BYTES, "a lead must fit in a frame");

@@ -118,6 +118,22 @@ static void count_arrival(struct receive *receive, int64_t bytes)
     }
 }
 
+static void finish_bulk(void *receive, int64_t bytes)
+{
+    count_arrival(receive, bytes);
+}
+
+static void accept_offer(struct receive *receive, struct endpoint *sender,
+                         const struct message_extent *extent)
+{
+    struct reply_body reply = {.send = extent->offer.send, .receive = receive};
+    if (extent->offer.allows_bulk && receive->data.type->dense && !receive->kernel &&
+        extent->arrived < extent->length && extent->length <= receive->data.bytes)
+        reply.grant = bulk_receive(&sender->channel, span_address(&receive->data) + extent->arrived,
+                                   extent->length - extent->arrived, finish_bulk, receive);
+    endpoint_reply(sender, FRAME_ACCEPT, reply);
+}
+
 /* Takes the part of a longer message that is here, and arranges for the rest. */
 static void take_beginning(struct receive *receive, peer_id peer, const struct envelope *envelope,
                            const struct message_extent *extent, const char *data)
@@ -128,10 +144,10 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
     receive->length = extent->length;
     receive->arrived = 0;
     if (extent->offer.send) {
-        endpoint_reply(endpoint_of(peer), FRAME_ACCEPT, extent->offer.send, receive);
+        accept_offer(receive, endpoint_of(peer), extent);
         if (extent->offer.claim.address) {
             receive->is_pullable = true;
-            receive->peer = peer;
+            receive->local_sender = placement_local_rank_of(peer);
             receive->claim = extent->offer.claim;
             receive->arrived_when_seen = -1;
             list_append(&receives_pullable, &receive->entry.link);
@@ -166,7 +182,7 @@ static void keep(struct early_message *message, const struct frame *frame,
                  const struct envelope *envelope)
 {
     message->entry.envelope = *envelope;
-    message->peer = frame->sender;
+    message->peer = frame_sender(frame);
     message->is_inline = frame->kind == FRAME_INLINE;
     match_append(&match_messages, &message->entry);
 }
@@ -194,7 +210,8 @@ void receive_handle_lead(const struct frame *frame)
         extent.offer = lead->offer;
     struct receive *receive = take_receive_for(&lead->envelope);
     if (receive) {
-        take_beginning(receive, frame->sender, &lead->envelope, &extent, frame_payload(frame));
+        take_beginning(receive, frame_sender(frame), &lead->envelope, &extent,
+                       frame_payload(frame));
         return;
     }
     struct early_message *message =
@@ -203,8 +220,8 @@ void receive_handle_lead(const struct frame *frame)
     memcpy(eager_part_of(message), frame_payload(frame), extent.arrived);
     count_unmatched(extent.eager_bytes);
     if (extent.arrived < extent.eager_bytes) {
-        endpoint_of(frame->sender)->arriving_receive = NULL;
-        endpoint_of(frame->sender)->arriving_message = message;
+        endpoint_of(frame_sender(frame))->arriving_receive = NULL;
+        endpoint_of(frame_sender(frame))->arriving_message = message;
     }
     keep(message, frame, &lead->envelope);
 }
@@ -219,14 +236,37 @@ static void take_piece(struct receive *receive, const struct frame *frame)
 void receive_handle_more(const struct frame *frame)
 {
     const struct piece_body *piece = (const struct piece_body *)frame->body;
-    struct endpoint *endpoint = endpoints[frame->sender];
-    if (endpoint->arriving_receive) {
-        take_piece(endpoint->arriving_receive, frame);
+    struct endpoint *endpoint = endpoints[frame_sender(frame)];
+    struct receive *receive = endpoint->arriving_receive;
+    if (receive) {
+        if (receive->arrived + piece->bytes == receive->length)
+            endpoint->arriving_receive = NULL;
+        take_piece(receive, frame);
         return;
     }
     struct early_message *message = endpoint->arriving_message;
     memcpy(eager_part_of(message) + piece->offset, frame_payload(frame), piece->bytes);
     extent_of(message)->arrived += piece->bytes;
+    if (extent_of(message)->arrived == extent_of(message)->eager_bytes)
+        endpoint->arriving_message = NULL;
+}
+
+static bool is_next_piece(const struct piece_body *piece, int64_t arrived, int64_t length)
+{
+    return piece->offset == arrived && piece->bytes <= length - arrived;
+}
+
+bool receive_expects_piece(const struct receive *receive, const struct piece_body *piece)
+{
+    return receive && is_next_piece(piece, receive->arrived, receive->length);
+}
+
+bool receive_expects_more(const struct endpoint *sender, const struct piece_body *piece)
+{
+    if (!sender->arriving_message)
+        return receive_expects_piece(sender->arriving_receive, piece);
+    const struct message_extent *extent = extent_of(sender->arriving_message);
+    return is_next_piece(piece, extent->arrived, extent->eager_bytes);
 }
 
 void receive_handle_data(const struct frame *frame)
@@ -239,11 +279,12 @@ void receive_handle_cancel(const struct frame *frame)
     struct send *send = ((const struct reply_body *)frame->body)->send;
     LIST_FOR_EACH(link, &match_messages.entries) {
         struct early_message *message = (struct early_message *)link;
-        if (message->peer == frame->sender && !message->is_inline &&
+        if (message->peer == frame_sender(frame) && !message->is_inline &&
             extent_of(message)->offer.send == send) {
             match_remove(&match_messages, &message->entry);
             message_free(message);
-            endpoint_reply(endpoint_of(frame->sender), FRAME_CANCELLED, send, NULL);
+            endpoint_reply(endpoint_of(frame_sender(frame)), FRAME_CANCELLED,
+                           (struct reply_body){.send = send});
             return;
         }
     }
@@ -262,7 +303,7 @@ void receive_cancel(struct receive *receive)
 static bool pull(struct receive *receive)
 {
     static char *bounce;
-    int64_t from = claim_position(&receive->claim, receive->peer);
+    int64_t from = claim_position(&receive->claim, receive->local_sender);
     if (from >= receive->length)
         return false;
     int64_t to = min64(from + PULL_BYTES, receive->length);
@@ -271,12 +312,12 @@ static bool pull(struct receive *receive)
     if (!direct && !bounce)
         bounce = memory_allocate(PULL_BYTES);
     char *into = direct ? span_address(&receive->data) + from : bounce;
-    if (!claim_read(&receive->claim, receive->peer, from, to, into)) {
+    if (!claim_read(&receive->claim, receive->local_sender, from, to, into)) {
         receive->is_pullable = false;
         list_remove(&receive->entry.link);
         return false;
     }
-    if (!claim_take(&receive->claim, receive->peer, from, to))
+    if (!claim_take(&receive->claim, receive->local_sender, from, to))
         return false;
     if (!direct)
         store(receive, from, to - from, bounce);

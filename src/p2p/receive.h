@@ -21,7 +21,7 @@ struct receive {
 
     bool is_matched, is_pullable;
     int64_t length, arrived; /* of the message */
-    peer_id peer;
+    int local_sender;
     struct claim claim;
     /* When `arrived` last changed other than by pulling, as far as we have looked. */
     int64_t arrived_when_seen, seen_at;
@@ -77,6 +77,10 @@ void receive_handle_lead(const struct frame *frame);
 void receive_handle_more(const struct frame *frame);
 void receive_handle_data(const struct frame *frame);
 void receive_handle_cancel(const struct frame *frame);
+
+/* Whether a piece from another host is the one that is due, in a FRAME_DATA or a FRAME_MORE. */
+bool receive_expects_piece(const struct receive *receive, const struct piece_body *piece);
+bool receive_expects_more(const struct endpoint *sender, const struct piece_body *piece);
 
 /* Pulls a piece of a message whose sender has sent nothing for so long. Returns whether it did. */
 extern struct link receives_pullable;

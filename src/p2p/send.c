@@ -1,6 +1,9 @@
 /* Cutting messages into frames, and the backlog of those that found no room. */
 #include "p2p/send.h"
 #include "base/integers.h"
+#include "p2p/wire.h"
+#include "transport/fabric.h"
+#include "transport/packet.h"
 #include "transport/pool.h"
 
 /* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that
@@ -53,7 +56,7 @@ static bool try_whole(struct endpoint *endpoint, const struct envelope *envelope
                       const struct span *data, struct staged *staged)
 {
     if (data->bytes <= INLINE_BYTES)
-        return send_try(endpoint, envelope, data);
+        return !endpoint->has_backlog && send_inline(endpoint, envelope, data);
     if (data->bytes > SMALL_PIECE_BYTES || endpoint->has_backlog ||
         channel_is_congested(&endpoint->channel))
         return false;
@@ -70,12 +73,31 @@ static void finish(struct send *send)
     list_remove(&send->link);
     if (send->claim.address)
         claim_close(&send->claim);
+    if (send->bulk)
+        bulk_withdraw(send->bulk);
     object_release(&send->data.type->object);
     struct request *owner = send->owner;
     if (owner->send == send)
         owner->send = NULL;
     recycler_give(&sends, send);
     request_finish_part(owner);
+}
+
+static void finish_bulk(void *send, int64_t bytes)
+{
+    (void)bytes;
+    finish(send);
+}
+
+/* Lets the rest of a dense message move without going through frames. */
+static void expose(struct send *send)
+{
+    const char *data = span_address(&send->data);
+    if (send->endpoint->is_remote)
+        send->bulk = bulk_offer(&send->endpoint->channel, data + send->sent,
+                                send->data.bytes - send->sent, finish_bulk, send);
+    else
+        claim_open(&send->claim, data, send->sent);
 }
 
 static bool push_offer(struct send *send, struct staged *staged)
@@ -93,9 +115,9 @@ static bool push_offer(struct send *send, struct staged *staged)
     }
     send->sent = send->claimed = bytes;
     if (bytes < send->data.bytes && send->data.type->dense)
-        claim_open(&send->claim, span_address(&send->data), bytes);
+        expose(send);
     write_lead(frame, &send->envelope, send->data.bytes, bytes, true)->offer =
-        (struct offer){send, send->claim};
+        (struct offer){send, send->claim, send->bulk};
     if (bytes)
         pool_publish(channel, frame, FRAME_LEAD, &staged->payload);
     else
@@ -186,6 +208,13 @@ bool send_backlog(struct endpoint *endpoint)
     return worked;
 }
 
+static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes)
+{
+    if (endpoint->is_remote)
+        return PACKET_PAYLOAD_BYTES;
+    return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
+}
+
 static void enqueue(struct request *owner, struct endpoint *endpoint,
                     const struct envelope *envelope, const struct span *data, bool is_rendezvous)
 {
@@ -196,7 +225,7 @@ static void enqueue(struct request *owner, struct endpoint *endpoint,
         .endpoint = endpoint,
         .envelope = *envelope,
         .data = *data,
-        .piece_bytes = data->bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES,
+        .piece_bytes = choose_piece_bytes(endpoint, data->bytes),
         .claimed = data->bytes,
     };
     object_retain(&data->type->object);
@@ -226,6 +255,7 @@ static void push_in_step(struct endpoint *const *targets, int count)
 void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
                 const struct span *data, enum send_mode mode)
 {
+    wire_introduce(endpoint, envelope);
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
         return;
     enqueue(owner, endpoint, envelope, data, mode == SEND_SYNCHRONOUS || data->bytes > EAGER_BYTES);
@@ -241,6 +271,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
     struct staged staged = {0};
     bool any_left = false;
     for (int i = 0; i < count; i++) {
+        wire_introduce(targets[i], envelope);
         if (try_whole(targets[i], envelope, data, &staged))
             continue;
         enqueue(owner, targets[i], envelope, data,
@@ -261,6 +292,13 @@ void send_handle_accept(const struct reply_body *reply)
     send->receive = reply->receive;
     send->stage = SEND_STREAMING;
     list_remove(&send->link);
+    if (reply->grant.piece_bytes) {
+        list_init(&send->link);
+        if (!send->bulk || !bulk_send(send->bulk, reply->grant))
+            fabric_reject(send->endpoint->channel.rank);
+        send->bulk = NULL;
+        return;
+    }
     list_append(&send->endpoint->streaming, &send->link);
     endpoint_add_backlog(send->endpoint);
 }
@@ -277,6 +315,6 @@ void send_cancel(struct send *send)
         send_handle_cancelled(&(struct reply_body){.send = send});
     } else if (send->stage == SEND_OFFERED && !send->cancel_requested) {
         send->cancel_requested = true;
-        endpoint_reply(send->endpoint, FRAME_CANCEL, send, NULL);
+        endpoint_reply(send->endpoint, FRAME_CANCEL, (struct reply_body){.send = send});
     }
 }

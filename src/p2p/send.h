@@ -19,6 +19,7 @@ struct send {
     /* The bytes from `sent` to `claimed` are ours to send next. */
     int64_t sent, claimed;
     struct claim claim;
+    struct bulk *bulk; /* while it is on offer, or NULL */
     struct receive *receive;
 };
 
@@ -39,11 +40,11 @@ static ALWAYS_INLINE bool send_inline(struct endpoint *endpoint, const struct en
     return true;
 }
 
-/* Sends a tiny message if that can be done at once. */
+/* Sends a tiny message within this host, if that can be done at once. */
 static ALWAYS_INLINE bool send_try(struct endpoint *endpoint, const struct envelope *envelope,
                                    const struct span *data)
 {
-    return data->bytes <= INLINE_BYTES && LIKELY(!endpoint->has_backlog) &&
+    return data->bytes <= INLINE_BYTES && LIKELY(!(endpoint->has_backlog | endpoint->is_remote)) &&
            send_inline(endpoint, envelope, data);
 }
 

@@ -8,6 +8,9 @@
 #include "p2p/seat.h"
 #include "p2p/send.h"
 #include "p2p/watch.h"
+#include "p2p/wire.h"
+#include "transport/arrival.h"
+#include "transport/fabric.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
 
@@ -22,7 +25,8 @@ enum {
     /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
     PULL_PATIENCE = 30 * MICROSECOND,
     CROWDED_PULL_PATIENCE = 1 * MILLISECOND,
-    TEST_PASS_LIMIT = 1024 /* so that a test returns under a flood */
+    PASSES_PER_FABRIC_POLL = 16, /* while there is work on this host; a poll may be a system call */
+    TEST_PASS_LIMIT = 1024       /* so that a test returns under a flood */
 };
 
 /* A stretch of time in which there has been nothing to do. */
@@ -49,6 +53,7 @@ void wait_start(void)
     segment_attach();
     readers_start();
     pool_start();
+    fabric_start();
     endpoints_start();
     wait_is_crowded = segment.size > segment.cores;
 }
@@ -56,6 +61,9 @@ void wait_start(void)
 static void handle(const struct frame *frame)
 {
     switch (frame->kind) {
+    case FRAME_INLINE:
+        receive_handle_inline(frame);
+        break;
     case FRAME_LEAD:
         receive_handle_lead(frame);
         break;
@@ -76,6 +84,9 @@ static void handle(const struct frame *frame)
         break;
     case FRAME_NOTE:
         note_handle_frame(frame);
+        break;
+    case FRAME_FILE:
+        wire_handle_file(frame);
         break;
     default:
         readers_add_ring(frame);
@@ -98,6 +109,29 @@ void wait_notify(void)
         mailbox_wake(readers.mailbox);
 }
 
+/* Returns whether it found a frame of traffic. */
+static bool take_remote_frame(void)
+{
+    int64_t payload_bytes;
+    for (const struct frame *frame; (frame = arrivals_next_frame(&payload_bytes));) {
+        wire_check(frame, payload_bytes);
+        handle(frame);
+        if (frame_kind_is_traffic(frame->kind))
+            return true;
+    }
+    return false;
+}
+
+static NO_INLINE bool progress_between_hosts(bool has_worked)
+{
+    static unsigned passes;
+    if (take_remote_frame() || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
+        return true;
+    fabric_poll();
+    has_worked |= bulks_deliver();
+    return take_remote_frame() || has_worked;
+}
+
 /* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
  * the receive for the next one, which saves a copy. Returns whether there was any work. */
 static ALWAYS_INLINE bool progress(void)
@@ -118,6 +152,8 @@ static ALWAYS_INLINE bool progress(void)
         else
             reader--; /* that was no work, so look at the same queue again */
     }
+    if (UNLIKELY(fabric_is_open))
+        worked = progress_between_hosts(worked);
     LIST_FOR_EACH(link, &endpoints_backlogged)
         worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
     if (!list_is_empty(&requests_ready)) {
@@ -195,7 +231,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
         }
         if (lull.polls++ == 0)
             lull.began = lull.length = 0;
-        if (wait_is_crowded || lull.length >= SPIN_TIME ||
+        if (wait_is_crowded || fabric_is_open || lull.length >= SPIN_TIME ||
             lull.polls % POLLS_PER_CLOCK_READING == 0)
             pass_time(&lull);
         else

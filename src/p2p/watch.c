@@ -35,7 +35,7 @@ static void send_proof_note(peer_id to, enum proof_note kind, const void *data, 
 
 static uint32_t frame_balance(peer_id peer)
 {
-    return (endpoints[peer] ? endpoints[peer]->channel.traffic : 0) - readers.traffic[peer];
+    return (endpoints[peer] ? endpoints[peer]->channel.traffic : 0) - readers_traffic_from(peer);
 }
 
 struct survey {
@@ -76,7 +76,7 @@ static void add_awaited(const struct unfinished *operation, struct request *owne
 /* Data that is on its way needs no further call, only that its other side be in MPI. */
 static bool data_is_moving(void)
 {
-    return receives_under_way || !list_is_empty(&endpoints_backlogged);
+    return receives_under_way || bulks_under_way || !list_is_empty(&endpoints_backlogged);
 }
 
 static void consider_stall(int64_t lull_length)
@@ -84,7 +84,8 @@ static void consider_stall(int64_t lull_length)
     static const struct proof_carrier carrier = {send_proof_note, frame_balance};
     if (lull_length < stall_time() || (lull.is_stalled && !stall.has_free_threads))
         return;
-    bool has_free_threads = call_threads_multiple && linux_thread_count() != wait_idle_threads();
+    bool has_free_threads =
+        call_threads_multiple && linux_thread_count() - linux_own_threads != wait_idle_threads();
     if (has_free_threads &&
         (lull.is_stalled || lull_length < (int64_t)settings.standstill_seconds * SECOND))
         return;

@@ -1,17 +1,28 @@
 /* The slow paths of sending: the shared inbox, moving to a ring, and a full queue. */
 #include "transport/channel.h"
+#include "bootstrap/placement.h"
+#include "transport/doorbell.h"
+#include "transport/remote.h"
 
 /* A job that only starts, meets and ends stays on the inboxes. */
 enum { FRAMES_BEFORE_RING = 16 };
 
 void channel_init(struct channel *channel, int rank)
 {
-    struct mailbox *mailbox = &segment.mailboxes[rank];
-    *channel = (struct channel){.queue = &mailbox->inbox, .mailbox = mailbox, .rank = rank};
+    *channel = (struct channel){.rank = rank};
+    int local_rank = placement_local_rank_of(rank);
+    if (local_rank < 0) {
+        remote_attach(channel);
+        return;
+    }
+    channel->mailbox = &segment.mailboxes[local_rank];
+    channel->queue = &channel->mailbox->inbox;
 }
 
 bool channel_find_room(struct channel *channel)
 {
+    if (channel->remote)
+        return remote_has_room(channel->remote);
     struct queue *queue = channel->queue;
     if (!channel->on_ring)
         channel->position = atomic_load_explicit(&queue->reserved, memory_order_relaxed);
@@ -25,6 +36,8 @@ bool channel_find_room(struct channel *channel)
 
 bool channel_is_half_free(struct channel *channel)
 {
+    if (channel->remote)
+        return remote_is_half_free(channel->remote);
     if (!channel_find_room(channel))
         return false;
     unsigned consumed = atomic_load_explicit(&channel->queue->consumed, memory_order_relaxed);
@@ -35,7 +48,7 @@ static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, u
 {
     last_on_inbox->body[0] = ring;
     channel_publish(channel, last_on_inbox, FRAME_RING_TAKEN, NO_PAYLOAD);
-    channel->queue = &segment_home(channel->rank)->rings[ring];
+    channel->queue = &segment_home(placement_local_rank_of(channel->rank))->rings[ring];
     channel->on_ring = true;
     channel->position = 0;
     channel->limit = QUEUE_FRAMES;
@@ -43,6 +56,8 @@ static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, u
 
 struct frame *channel_reserve_slowly(struct channel *channel)
 {
+    if (channel->remote)
+        return remote_reserve(channel->remote);
     /* Relaxed: these counters only share out positions and rings. Laps order the contents. */
     do {
         if (!channel_find_room(channel))
@@ -64,15 +79,29 @@ struct frame *channel_reserve_slowly(struct channel *channel)
 
 void channel_want_credit(struct channel *channel)
 {
+    if (channel->remote) /* a sleep is short while packets are unfinished */
+        return;
     /* The flag comes second, so that a reader that clears it finds the bit. */
     channel->mailbox->credit_waiters[segment.rank / 64] |= 1ULL << segment.rank % 64;
     channel->mailbox->credit_wanted = true;
+}
+
+void channel_wake(struct channel *channel)
+{
+    if (channel->remote)
+        remote_publish(channel->remote);
+    else
+        mailbox_wake(channel->mailbox);
 }
 
 void mailbox_wake(struct mailbox *mailbox)
 {
     /* The exchange orders our earlier stores before the sleeper's next look, and lets only one of
      * several wakers make the system call. */
-    if (atomic_exchange(&mailbox->asleep, 0))
+    if (!atomic_exchange(&mailbox->asleep, 0))
+        return;
+    if (mailbox->doorbell[0])
+        doorbell_ring(mailbox);
+    else
         linux_futex_wake(&mailbox->asleep);
 }

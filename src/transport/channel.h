@@ -2,7 +2,9 @@
  *
  * A channel starts on the peer's inbox, which all writers share, so first contact needs nothing
  * from the peer. Once it has proved busy it takes one of the peer's rings, if any is left, and then
- * writes with no atomic read-modify-write at all. */
+ * writes with no atomic read-modify-write at all.
+ *
+ * A channel to another host always takes the slow paths, which lead to remote.h. */
 #ifndef TRANSPORT_CHANNEL_H
 #define TRANSPORT_CHANNEL_H
 
@@ -13,6 +15,7 @@
 enum {
     FRAME_RING_TAKEN, /* the transport's own: later frames of this sender come on that ring */
     FRAME_NOTE,       /* part of a note; see p2p/note.h */
+    FRAME_FILE,       /* see p2p/wire.h */
     FRAME_FIRST_FREE_KIND
 };
 
@@ -32,7 +35,8 @@ struct channel {
     unsigned limit;    /* positions before this one are known to be free */
     unsigned traffic;  /* frames sent; see frame_kind_is_traffic */
     bool on_ring;
-    int rank;
+    int rank;              /* in the job */
+    struct remote *remote; /* NULL on this host */
     int inbox_frames;
 
     /* The chunks of our pool that the peer may still read, oldest first; see pool.h. */
@@ -57,6 +61,7 @@ bool channel_is_half_free(struct channel *channel);
 /* Has the peer wake us when it next makes room. */
 void channel_want_credit(struct channel *channel);
 
+void channel_wake(struct channel *channel);
 void mailbox_wake(struct mailbox *mailbox);
 
 static inline bool position_is_before(unsigned position, unsigned other)
@@ -96,7 +101,7 @@ static inline void channel_publish(struct channel *channel, struct frame *frame,
     /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
      * short for that reason. */
     if (UNLIKELY(atomic_load_explicit(&channel->mailbox->asleep, memory_order_relaxed)))
-        mailbox_wake(channel->mailbox);
+        channel_wake(channel);
 }
 
 static inline bool channel_is_congested(const struct channel *channel)

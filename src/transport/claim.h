@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A `sender` is a rank among those of this host. */
 struct claim {
     uint64_t address; /* of the message in the sender; 0 if it cannot be pulled */
     uint64_t origin;  /* the counter's value for the message's first byte */

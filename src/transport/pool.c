@@ -2,6 +2,7 @@
 #include "transport/pool.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "transport/remote.h"
 
 /* Longer copies overwrite whole lines without fetching them. */
 enum { PREFETCH_LIMIT = 2048 };
@@ -87,6 +88,10 @@ static void start_chunk(void)
 
 bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *payload)
 {
+    if (UNLIKELY(channel->remote)) {
+        *payload = (struct payload){.data = remote_allocate(channel->remote, bytes)};
+        return true;
+    }
     bool fits = pool.filled + bytes <= CHUNK_BYTES;
     if (!(fits && hold_on_current(channel)) && !make_room_for_hold(channel))
         return false;
@@ -100,12 +105,12 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
 
 bool pool_can_share(struct channel *channel, const struct payload *payload)
 {
-    return payload->chunk_serial == pool.serial &&
+    return payload->chunk_serial == pool.serial && !channel->remote &&
            (hold_on_current(channel) || make_room_for_hold(channel));
 }
 
-/* The next payload is likely to be as long as this one. Taking its lines back from their last reader
- * now keeps that off the next message's path. */
+/* The next payload is likely to be as long as this one. Taking its lines back from their last
+ * reader now keeps that off the next message's path. */
 static void prefetch_like(const struct payload *payload)
 {
     const char *next = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
@@ -119,6 +124,8 @@ void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
                   const struct payload *payload)
 {
     channel_publish(channel, frame, kind, payload->data - pool.memory);
+    if (UNLIKELY(channel->remote))
+        return;
     struct hold *hold = hold_on_current(channel);
     if (!hold) {
         if (!channel->hold_count)

@@ -15,7 +15,9 @@ struct payload {
 
 void pool_start(void);
 
-/* Makes room for up to CHUNK_BYTES. Fails while the channel holds its share of the pool. */
+/* Makes room for up to CHUNK_BYTES. Fails while the channel holds its share of the pool.
+ * For another host the room is in a packet, for up to PACKET_PAYLOAD_BYTES. That never fails, and
+ * must be published next. */
 bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *payload);
 
 /* Whether a payload that another channel was sent can go to this one too. */
@@ -27,7 +29,7 @@ void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
 
 static inline const char *frame_payload(const struct frame *frame)
 {
-    return segment_home(frame->sender)->pool + frame->payload;
+    return segment.senders[frame->sender].pool + frame->payload;
 }
 
 #endif

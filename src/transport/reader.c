@@ -1,5 +1,8 @@
 /* The set of queues that this rank reads, and sleeping until one of them has work. */
 #include "transport/reader.h"
+#include "bootstrap/placement.h"
+#include "transport/fabric.h"
+#include "transport/remote.h"
 
 struct readers readers;
 
@@ -24,6 +27,22 @@ void readers_wake_credit_waiters(void)
     }
 }
 
+void readers_set_congested(bool congested)
+{
+    atomic_store_explicit(&readers.mailbox->congested, congested, memory_order_relaxed);
+    if (!congested)
+        remotes_announce_relief();
+}
+
+unsigned readers_traffic_from(int rank)
+{
+    int local_rank = placement_local_rank_of(rank);
+    if (local_rank >= 0)
+        return readers.traffic[local_rank];
+    const struct remote *remote = remote_if_known(rank);
+    return remote ? remote->traffic : 0;
+}
+
 void readers_announce_sleep(void)
 {
     atomic_store(&readers.mailbox->asleep, 1);
@@ -33,7 +52,10 @@ void readers_announce_sleep(void)
 
 void readers_sleep(int64_t nanoseconds)
 {
-    linux_futex_wait(&readers.mailbox->asleep, 1, nanoseconds);
+    if (fabric_is_open)
+        fabric_sleep(nanoseconds);
+    else
+        linux_futex_wait(&readers.mailbox->asleep, 1, nanoseconds);
 }
 
 void readers_end_sleep(void)

@@ -33,10 +33,10 @@ void readers_announce_sleep(void);
 void readers_sleep(int64_t nanoseconds);
 void readers_end_sleep(void);
 
-static inline void readers_set_congested(bool congested)
-{
-    atomic_store_explicit(&readers.mailbox->congested, congested, memory_order_relaxed);
-}
+void readers_set_congested(bool congested);
+
+/* The frames of traffic that have been taken from a rank of the job. */
+unsigned readers_traffic_from(int rank);
 
 /* The next frame, or NULL. It stays valid until reader_consume. */
 static inline const struct frame *reader_peek(const struct reader *reader)

@@ -4,15 +4,18 @@
 #include "transport/segment.h"
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/memory.h"
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
+#include "bootstrap/placement.h"
 #include "transport/handover.h"
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define ADDRESS_KEY "tutti-memory"
+#define ADDRESS_KEY "tutti-memory-%d"
 
 enum { LARGEST_PAGE = 64 * 1024 };
 
@@ -25,11 +28,18 @@ static int checked(long result, const char *action)
     return (int)result;
 }
 
+static const char *address_key(void)
+{
+    static char key[32];
+    snprintf(key, sizeof key, ADDRESS_KEY, placement_host_of(job.rank));
+    return key;
+}
+
 static void hand_out(int memory)
 {
     struct handover_address address;
     int listener = checked(handover_listen(&address, segment.size), "listening");
-    bootstrap_put(ADDRESS_KEY, address.text);
+    bootstrap_put(address_key(), address.text);
     bootstrap_barrier();
     for (int served = 1; served < segment.size; served++)
         checked(handover_send(handover_accept(listener), memory), "handing it out");
@@ -40,7 +50,7 @@ static int fetch(void)
 {
     struct handover_address address = {0};
     bootstrap_barrier();
-    bootstrap_get(ADDRESS_KEY, address.text, sizeof address.text);
+    bootstrap_get(address_key(), address.text, sizeof address.text);
     return checked(handover_receive(handover_connect(&address)),
                    "fetching it from the first rank on this machine");
 }
@@ -69,10 +79,11 @@ static int count_cores(void)
 
 void segment_attach(void)
 {
-    if (job.size > SEGMENT_RANK_LIMIT)
-        error_die("%d ranks on one machine is over the limit of %d", job.size, SEGMENT_RANK_LIMIT);
-    segment.rank = job.rank;
-    segment.size = job.size;
+    segment.rank = placement_local_rank_of(job.rank);
+    segment.size = placement_local_count();
+    if (segment.size > SEGMENT_RANK_LIMIT)
+        error_die("%d ranks on one machine is over the limit of %d", segment.size,
+                  SEGMENT_RANK_LIMIT);
     segment.pool_chunks = POOL_SHARED_CHUNKS + segment.size + 2;
     segment.home_bytes = sizeof(struct home) + (size_t)segment.pool_chunks * CHUNK_BYTES;
     size_t mailboxes = round_up(sizeof(struct segment_header), CACHE_PAIR);
@@ -83,7 +94,7 @@ void segment_attach(void)
     if (segment.rank == 0) {
         memory = checked(memfd_create("tutti", MFD_CLOEXEC), "memfd_create");
         checked(ftruncate(memory, (off_t)bytes), "ftruncate");
-        if (segment.size > 1)
+        if (job.size > 1)
             hand_out(memory);
     } else {
         memory = fetch();
@@ -98,5 +109,9 @@ void segment_attach(void)
     segment.mailboxes = (struct mailbox *)(base + mailboxes);
     segment.homes = base + homes;
     segment.mailboxes[segment.rank].pid = getpid();
-    segment.cores = segment.size > 1 ? count_cores() : 1;
+    segment.senders = memory_array(segment.size + 1, sizeof *segment.senders);
+    for (int rank = 0; rank < segment.size; rank++)
+        segment.senders[rank] =
+            (struct sender){segment_home(rank)->pool, placement_job_rank_of(rank)};
+    segment.cores = job.size > 1 ? count_cores() : 1;
 }

@@ -21,7 +21,7 @@ enum {
 struct frame {
     _Alignas(CACHE_PAIR) atomic_uchar lap; /* stored last; see frame_lap */
     uint8_t kind;
-    uint16_t sender;
+    uint16_t sender;  /* an index into segment.senders */
     uint32_t payload; /* an offset into the sender's pool, or NO_PAYLOAD */
     _Alignas(8) unsigned char body[FRAME_BODY_BYTES];
 };
@@ -43,6 +43,7 @@ struct mailbox {
     atomic_bool congested; /* it holds too many unmatched bytes to take more */
     atomic_bool credit_wanted;
     pid_t pid;
+    char doorbell[5]; /* see doorbell.h; empty if it sleeps on `asleep` */
 
     _Alignas(CACHE_PAIR) atomic_uint rings_taken;
     /* A bit for each rank that sleeps until this one makes room. */
@@ -62,11 +63,21 @@ struct segment_header {
     _Atomic uint64_t warned_sites[256]; /* hashes of the call sites that have had their warning */
     int stated_cores, quota_cores;      /* as rank 0 sees them */
     _Atomic uint64_t usable_cpus[CPU_SETSIZE / 64];
+
+    /* What rank 0 has found for all; see route.h. */
+    atomic_uint route_is_settled;
+    char route[80]; /* from interface_format, or empty */
+};
+
+struct sender {
+    const char *pool;
+    int job_rank;
 };
 
 extern struct segment {
-    int rank, size;
-    int cores; /* that these ranks share; the same on all of them */
+    int rank, size;         /* among the ranks of this host */
+    struct sender *senders; /* by such a rank; and then one for segment_visitor */
+    int cores;              /* that these ranks share; the same on all of them */
     int pool_chunks;
     struct segment_header *header;
     struct mailbox *mailboxes;
@@ -76,6 +87,17 @@ extern struct segment {
 
 /* Collective over the job. */
 void segment_attach(void);
+
+/* The sender of a frame from another host. Its entry is filled in for each such frame. */
+static inline int segment_visitor(void)
+{
+    return segment.size;
+}
+
+static inline int frame_sender(const struct frame *frame)
+{
+    return segment.senders[frame->sender].job_rank;
+}
 
 static inline struct home *segment_home(int rank)
 {

@@ -10,6 +10,7 @@
 #include "p2p/dispute.h"
 #include "p2p/wait.h"
 #include "p2p/watch.h"
+#include "transport/fabric.h"
 #include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -81,6 +82,7 @@ int api_finalize(void)
     int code = meet_all_ranks();
     watch_finish();
     meet_all_ranks(); /* a report on what is left over needs the others alive */
+    fabric_finish();
     bootstrap_finish();
     world_stage = WORLD_FINALIZED;
     if (code)

@@ -1,0 +1,98 @@
+/* An entry is the address in hexadecimal, the provider and the host, between commas. Launchers
+ * differ in the characters that they let through, so the last two are in hexadecimal as well. */
+#include "transport/directory.h"
+#include "base/error.h"
+#include "bootstrap/bootstrap.h"
+#include "transport/courier.h"
+#include "transport/fabric.h"
+#include "transport/interface.h"
+#include "transport/packet.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SECRET_KEY "tutti-secret"
+#define ENTRY_KEY "tutti-fabric-%d"
+
+enum { NAME_BYTES = 64, ENTRY_BYTES = 2 * (PROVIDER_ADDRESS_BYTES + 2 * NAME_BYTES) + 3 };
+
+struct entry {
+    unsigned char address[PROVIDER_ADDRESS_BYTES];
+    char provider[NAME_BYTES + 1], host[NAME_BYTES + 1];
+};
+
+/* These return where the next field starts. */
+static char *encode(char *text, const void *data, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        text += sprintf(text, "%02x", ((const unsigned char *)data)[i]);
+    return stpcpy(text, ",");
+}
+
+static const char *decode(const char *text, void *data, size_t capacity)
+{
+    for (size_t i = 0; i < capacity && text[0] && text[0] != ',' && text[1]; i++, text += 2)
+        ((unsigned char *)data)[i] = strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+    return text + (*text == ',');
+}
+
+void directory_make_secret(void)
+{
+    char text[2 * sizeof packet_secret + 2];
+    linux_random(&packet_secret, sizeof packet_secret);
+    encode(text, &packet_secret, sizeof packet_secret);
+    bootstrap_put(SECRET_KEY, text);
+}
+
+void directory_learn_secret(void)
+{
+    char text[2 * sizeof packet_secret + 2];
+    bootstrap_get(SECRET_KEY, text, sizeof text);
+    decode(text, &packet_secret, sizeof packet_secret);
+}
+
+void directory_add_self(void)
+{
+    unsigned char address[PROVIDER_ADDRESS_BYTES];
+    char key[32], text[ENTRY_BYTES + 1];
+    const char *host = interface_host_name();
+    char *end = encode(text, address, provider.own_address(address));
+    end = encode(end, fabric_traits.name, strnlen(fabric_traits.name, NAME_BYTES));
+    encode(end, host, strnlen(host, NAME_BYTES));
+    snprintf(key, sizeof key, ENTRY_KEY, job.rank);
+    bootstrap_put(key, text);
+}
+
+static const struct entry *fetch(int rank)
+{
+    static struct entry entry;
+    char key[32], text[ENTRY_BYTES + 1];
+    snprintf(key, sizeof key, ENTRY_KEY, rank);
+    bootstrap_get(key, text, sizeof text);
+    memset(&entry, 0, sizeof entry);
+    const char *rest = decode(text, entry.address, sizeof entry.address);
+    decode(decode(rest, entry.provider, NAME_BYTES), entry.host, NAME_BYTES);
+    return &entry;
+}
+
+uint64_t directory_look_up(int rank)
+{
+    const struct entry *entry = fetch(rank);
+    if (strcmp(entry->provider, fabric_traits.name) != 0)
+        fabric_die("host %s uses libfabric's provider '%s', but host %s uses '%s'; set FI_PROVIDER "
+                   "to one that all hosts have",
+                   interface_host_name(), fabric_traits.name, entry->host, entry->provider);
+    uint64_t handle;
+    courier_lock();
+    bool is_added = provider.add_address(entry->address, &handle);
+    courier_unlock();
+    if (!is_added)
+        fabric_die("libfabric's provider '%s' on host %s cannot use the address of host %s",
+                   fabric_traits.name, interface_host_name(), entry->host);
+    return handle;
+}
+
+const char *directory_host_of(int rank)
+{
+    return fetch(rank)->host;
+}

@@ -1,0 +1,213 @@
+/* Tying the parts of the transport between hosts together. */
+#include "transport/fabric.h"
+#include "base/error.h"
+#include "bootstrap/bootstrap.h"
+#include "bootstrap/placement.h"
+#include "transport/arbiter.h"
+#include "transport/arrival.h"
+#include "transport/bulk.h"
+#include "transport/courier.h"
+#include "transport/directory.h"
+#include "transport/doorbell.h"
+#include "transport/reader.h"
+#include "transport/remote.h"
+#include "transport/route.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    /* A provider's descriptor does not show its timers, nor always that it has room again. */
+    BLIND_SLEEP = 1 * MILLISECOND,
+    /* A lost peer has most likely died, which the launcher or the peer itself explains better. */
+    FAILURE_GRACE_SECONDS = 5
+};
+
+bool fabric_is_open;
+struct provider_traits fabric_traits;
+
+/* Under the courier's lock: */
+static bool was_polled;   /* by the rank, since the courier last came */
+static bool has_news;     /* the courier has finished transfers since the rank last polled */
+static bool is_finishing; /* the rank has left MPI_Finalize's last barrier */
+static struct trouble {
+    int rank, silent_seconds;
+    const char *cause;
+} trouble;
+
+static void prepare(void)
+{
+    linux_allow_descriptors(job.size); /* a socket for each peer */
+    bool needs_route = provider.load();
+    if (job.rank == 0)
+        directory_make_secret();
+    if (segment.rank == 0)
+        route_offer(needs_route);
+}
+
+static const struct interface *share_route(void)
+{
+    static struct interface route;
+    struct segment_header *header = segment.header;
+    if (segment.rank == 0) {
+        if (route_find(&route))
+            interface_format(&route, header->route);
+        header->route_is_settled = true;
+        linux_futex_wake(&header->route_is_settled);
+    }
+    while (!header->route_is_settled)
+        linux_futex_wait(&header->route_is_settled, false, SECOND);
+    return interface_parse(&route, header->route) ? &route : NULL;
+}
+
+static bool is_busy(void)
+{
+    return remotes_are_busy() || bulks_under_way;
+}
+
+static bool advance(void)
+{
+    remotes_flush();
+    bulks_retry();
+    arrivals_repost();
+    return provider.poll();
+}
+
+static void run_errand(void)
+{
+    bool has_finished_any = !was_polled && advance();
+    if (has_finished_any) {
+        has_news = true;
+        mailbox_wake(readers.mailbox);
+    } else if (was_polled) {
+        remotes_flush();
+    }
+    was_polled = false;
+    if (is_busy() || is_finishing)
+        courier_call(has_finished_any ? COURIER_HURRIED : COURIER_WATCHFUL);
+}
+
+static void open_arbiter(const struct interface *route)
+{
+    struct interface list[INTERFACE_LIMIT] = {0};
+    if (!route)
+        interface_list(list);
+    arbiter_open(route ? *route : list[0]);
+}
+
+void fabric_start(void)
+{
+    if (placement_host_count() == 1)
+        return;
+    prepare();
+    bootstrap_barrier();
+    directory_learn_secret();
+    const struct interface *route = share_route();
+    fabric_traits = provider.open(route);
+    directory_add_self();
+    doorbell_open(readers.mailbox);
+    remotes_start();
+    arrivals_start();
+    if (job.rank == 0)
+        open_arbiter(route);
+    if (job.rank == 0 && settings.verbose)
+        fprintf(stderr, "tutti: %d hosts, joined by libfabric's provider '%s' on %s\n",
+                placement_host_count(), fabric_traits.name, fabric_traits.domain);
+    bootstrap_barrier();
+    arbiter_join();
+    courier_start(run_errand);
+    fabric_is_open = true;
+}
+
+/* A peer may still need our last packets. Once all ranks are at the launcher's barrier, none needs
+ * anything; until then the courier serves. */
+void fabric_finish(void)
+{
+    if (!fabric_is_open)
+        return;
+    courier_lock();
+    advance();
+    is_finishing = true;
+    was_polled = false;
+    courier_call(COURIER_HURRIED);
+    courier_unlock();
+    bootstrap_barrier();
+    courier_stop();
+    arbiter_close();
+    fabric_is_open = false;
+    provider.close(packets_unregister);
+}
+
+void fabric_die(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!arbiter_claim_failure())
+        sleep(FAILURE_GRACE_SECONDS);
+    error_die("%s", message);
+}
+
+void fabric_reject(int rank)
+{
+    fabric_die(
+        "rank %d on host %s sent a malformed message; all hosts must run the same build of Tutti",
+        rank, directory_host_of(rank));
+}
+
+void fabric_fail(int rank, const char *cause)
+{
+    if (!trouble.cause)
+        trouble = (struct trouble){.rank = rank, .cause = cause};
+}
+
+void fabric_suspect(int rank, int seconds)
+{
+    if (!trouble.cause)
+        trouble = (struct trouble){.rank = rank, .silent_seconds = seconds};
+}
+
+static COLD void report(struct trouble found)
+{
+    if (found.cause) {
+        fflush(NULL);
+        sleep(FAILURE_GRACE_SECONDS);
+        fabric_die("host %s lost the connection to rank %d on host %s (%s, on %s: %s)",
+                   interface_host_name(), found.rank, directory_host_of(found.rank),
+                   fabric_traits.name, fabric_traits.domain, found.cause);
+    }
+    if (arbiter_claim_warning(1 + placement_host_of(found.rank)))
+        fprintf(stderr,
+                "tutti: warning: rank %d on %s has tried for %d s to connect to rank %d on %s (%s, "
+                "on %s), and keeps trying\n",
+                job.rank, interface_host_name(), found.silent_seconds, found.rank,
+                directory_host_of(found.rank), fabric_traits.name, fabric_traits.domain);
+}
+
+void fabric_poll(void)
+{
+    courier_lock();
+    advance();
+    was_polled = true;
+    has_news = false;
+    struct trouble found = trouble;
+    trouble.silent_seconds = 0;
+    courier_unlock();
+    if (UNLIKELY(found.cause || found.silent_seconds))
+        report(found);
+}
+
+void fabric_sleep(int64_t nanoseconds)
+{
+    courier_lock();
+    bool may_sleep = !has_news && provider.may_sleep();
+    if (is_busy() || fabric_traits.descriptor < 0)
+        nanoseconds = min64(nanoseconds, BLIND_SLEEP);
+    courier_unlock();
+    if (may_sleep)
+        doorbell_await(fabric_traits.descriptor, nanoseconds);
+    else
+        sched_yield();
+}
