@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,6 +17,8 @@
 
 #define GUARD_DIED SIGRTMIN
 #define OWN_CHILDREN "/proc/thread-self/children"
+
+enum { HELPER_GRACE_MS = 500, POLL_MS = 10 };
 
 /* The pids of children that are not the job's. In the guard, those of the shell that became
  * mpiexec, like the tee of `> >(tee log)`; in its child, the helpers. */
@@ -88,10 +91,8 @@ void guard_forget_helper(pid_t pid)
 void guard_end_helper(pid_t pid)
 {
     guard_forget_helper(pid);
-    if (has_children(P_PID, pid)) { /* else the number may be another's by now */
-        kill(-pid, SIGKILL);
-        kill(pid, SIGKILL);
-    }
+    if (has_children(P_PID, pid)) /* else the number may be another's by now */
+        kill(pid, SIGTERM);
 }
 
 static void list_family(pid_t child, void *pids)
@@ -149,10 +150,27 @@ bool guard_signal_ends_job(int signal)
     return signal != SIGUSR1 && signal != SIGUSR2;
 }
 
+static void count_living(pid_t child, void *count)
+{
+    *(int *)count += is_job_child(child) && waitpid(child, NULL, WNOHANG) == 0;
+}
+
+/* An srun that has been left behind needs a moment to end its step on the other host. */
+static void let_helpers_finish(void)
+{
+    for (int waited = 0, living = 1; living && waited < HELPER_GRACE_MS; waited += POLL_MS) {
+        living = 0;
+        for_each_child(OWN_CHILDREN, count_living, &living);
+        poll(NULL, 0, living ? POLL_MS : 0);
+    }
+}
+
 static _Noreturn void leave_after(int status, int interruption)
 {
-    if (WIFSIGNALED(status) || WEXITSTATUS(status) != 0)
+    if (WIFSIGNALED(status) || WEXITSTATUS(status) != 0) {
+        let_helpers_finish();
         guard_kill_descendants();
+    }
     if (WIFEXITED(status))
         _exit(WEXITSTATUS(status));
     if (interruption)

@@ -23,7 +23,7 @@ bool guard_signal_ends_job(int signal);
 /* Helpers are the children that lead to agents. The two calls after these leave them alone. */
 void guard_add_helper(pid_t pid);
 void guard_forget_helper(pid_t pid);
-/* Kills it and its process group. */
+/* Asks it to end. From then on it is like any other process of the job. */
 void guard_end_helper(pid_t pid);
 
 void guard_signal_descendants(int signal);

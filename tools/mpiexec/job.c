@@ -11,6 +11,7 @@
 #include "output.h"
 #include "pmi.h"
 #include "ranks.h"
+#include "spawn.h"
 #include "tree.h"
 
 #include <errno.h>
@@ -44,6 +45,7 @@ static struct {
     bool decided; /* the first failure has been seen */
     int reporter; /* it has explained that failure itself, and its end gives the status */
     int status;
+    bool has_met_open_mpi; /* what follows is pages of its complaints */
     struct message first_end; /* of a rank, which no barrier can do without */
     enum pmi_state first_end_state;
 } job = {.deadline = NEVER, .reporter = NOBODY, .first_end.rank = NOBODY};
@@ -169,11 +171,23 @@ static void judge_exit(const struct message *report)
     free(what);
 }
 
+static void judge_output(const struct message *report)
+{
+    if (memmem(report->text, report->length, OPEN_MPI_COMPLAINT, strlen(OPEN_MPI_COMPLAINT))) {
+        job.has_met_open_mpi = true;
+        fail(report, EXIT_CANNOT_RUN,
+             "runs a program built with Open MPI, which would make each rank a job of its own; "
+             "rebuild it with Tutti's mpicc, or start it with Open MPI's mpirun");
+    }
+    if (!job.has_met_open_mpi)
+        output_take(report);
+}
+
 static void on_report(const struct message *report)
 {
     switch (report->type) {
     case REPORT_OUTPUT:
-        output_take(report);
+        judge_output(report);
         break;
     case REPORT_INPUT_TAKEN:
         input_was_taken();
@@ -259,10 +273,26 @@ static void start_other_hosts(const struct options *options)
             input_start_sending(host);
 }
 
+/* Many unequal hosts take more than one value holds. MPICH then compares host names instead. */
+static void publish_mapping(const char *mapping)
+{
+    size_t length = strlen(mapping);
+    if (length < PMI_MAX_VALUE) {
+        kvs_put("PMI_process_mapping", mapping);
+        return;
+    }
+    for (size_t part = 0; part * PMI_MAX_VALUE < length; part++) {
+        char key[48], value[PMI_MAX_VALUE + 1];
+        sprintf(key, "tutti-mapping-%zu", part);
+        snprintf(value, sizeof value, "%s", mapping + part * PMI_MAX_VALUE);
+        kvs_put(key, value);
+    }
+}
+
 int job_run(struct options *options, struct guard *guard)
 {
     char *mapping = layout_plan(&job.layout, options);
-    kvs_put("PMI_process_mapping", mapping);
+    publish_mapping(mapping);
     free(mapping);
     sprintf(kvs_name, "tutti_%d_%x", getpid(), (unsigned)clock_ms());
     job.guard = guard;

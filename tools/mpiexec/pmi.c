@@ -18,7 +18,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MAX_KVSNAME = 256, MAX_KEY = 64, MAX_VALUE = 1024, MAX_LINE = 4096 };
+enum { MAX_KVSNAME = 256, MAX_KEY = 64, MAX_LINE = 4096 };
 
 struct client {
     struct watch watch;
@@ -97,7 +97,7 @@ static void serve_init(struct client *client, const struct request *request)
 
 static void serve_put(struct client *client, const struct request *request)
 {
-    if (!*request->key || strlen(request->key) > MAX_KEY || strlen(request->value) > MAX_VALUE) {
+    if (!*request->key || strlen(request->key) > MAX_KEY || strlen(request->value) > PMI_MAX_VALUE) {
         reply(client, "cmd=put_result rc=-1 msg=bad_key_or_value_length");
         return;
     }
@@ -124,7 +124,7 @@ static void serve_request(struct client *client, const struct request *request)
         serve_init(client, request);
     } else if (strcmp(cmd, "get_maxes") == 0) {
         reply(client, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d", MAX_KVSNAME,
-              MAX_KEY, MAX_VALUE);
+              MAX_KEY, PMI_MAX_VALUE);
     } else if (strcmp(cmd, "get_appnum") == 0) {
         reply(client, "cmd=appnum rc=0 appnum=%d", client->program_index);
     } else if (strcmp(cmd, "get_my_kvsname") == 0) {
@@ -231,7 +231,7 @@ static void take_lines(struct client *client, struct buffer *lines)
 void pmi_give_value(int local_rank, const char *value)
 {
     struct client *client = &clients[local_rank];
-    if (value && strlen(value) <= MAX_VALUE)
+    if (value)
         reply(client, "cmd=get_result rc=0 msg=success value=%s", value);
     else
         reply(client, "cmd=get_result rc=-1 msg=key_not_found value=unknown");

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+enum { PMI_MAX_VALUE = 1024 };
+
 enum pmi_state { PMI_UNUSED, PMI_ACTIVE, PMI_FINALIZED };
 
 /* A rank has aborted or broken the protocol. `what` completes a sentence that starts with it. */

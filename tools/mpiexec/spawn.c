@@ -75,7 +75,7 @@ static void build_environment(const struct program *program)
     size_t inherited = 0;
     while (environ[inherited])
         inherited++;
-    size_t room = inherited + job->variables.count + program->variables.count + LENGTH_OF(ours) + 2;
+    size_t room = inherited + job->variables.count + program->variables.count + LENGTH_OF(ours) + 3;
     free(environment.entries);
     environment.entries = allocated(calloc(room, sizeof(char *)));
     memcpy(environment.entries, environ, inherited * sizeof(char *));
@@ -89,6 +89,8 @@ static void build_environment(const struct program *program)
         set_variables(&environment.directory, 1);
         free(directory);
     }
+    if (job->ranks > 1)
+        set_variables((char *[]){"OMPI_MCA_hook=" OPEN_MPI_COMPONENT}, 1);
     set_variables(job->variables.entries, job->variables.count);
     set_variables(program->variables.entries, program->variables.count);
     set_variables(ours, LENGTH_OF(ours));
