@@ -3,6 +3,7 @@
  * the data, so rank 0 gathers the blocks and broadcasts them. */
 #include "api.h"
 #include "coll/bcast.h"
+#include "coll/bundle.h"
 #include "coll/coll.h"
 #include "coll/plan.h"
 
@@ -79,12 +80,13 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, st
     coll.in_place = own.base == MPI_IN_PLACE;
     blocks_set(&coll.send, own);
     blocks_set(&coll.receive, all);
-    coll_step *first = start_direct;
+    const struct hosts *hosts = group_hosts(comm->group);
+    coll_step *first = hosts ? bundle_allgather : start_direct;
     if (all.counts.values)
         TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
     else if (blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive))
         first = NULL;
-    else if (comm->size > 2 &&
+    else if (!hosts && comm->size > 2 &&
              plan_allgather_through_root(comm->size, blocks_only(&coll.receive).bytes))
         first = start_through_root;
     if (!coll.in_place)

@@ -3,7 +3,8 @@
  * pairings. Ranks need not agree on how many, since the earliest unfinished one has always begun on
  * both sides. */
 #include "api.h"
-#include "coll/engine.h"
+#include "coll/bundle.h"
+#include "coll/plan.h"
 #include "coll/scratch.h"
 
 enum {
@@ -80,7 +81,10 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(overlap_check_buffers(blocks_at(&coll.send, comm->rank),
                                   blocks_at(&coll.receive, comm->rank)));
     bool is_empty = is_even && blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive);
-    return coll_launch(&coll, is_empty ? NULL : start, form, request);
+    const struct hosts *hosts = is_even ? plan_shared_hosts(comm) : NULL;
+    bool bundles = UNLIKELY(hosts) && plan_bundles(blocks_only(&coll.receive).bytes,
+                                                   3 * (int64_t)hosts->widest * comm->size);
+    return coll_launch(&coll, is_empty ? NULL : bundles ? bundle_alltoall : start, form, request);
 }
 
 int api_alltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,

@@ -23,7 +23,7 @@ static void relay(struct coll *coll)
     if (to_send >= 0)
         coll_send_down(coll, coll->stride, segment_at(coll, to_send, segment_bytes));
     if (!is_root && coll->offset < coll->bytes) {
-        struct team team = tree_team(&coll->tree, coll->rank, coll->stride);
+        struct team team = tree_team(&coll->tree, coll->stride);
         coll_receive(coll, team_member(&team, team.leader),
                      segment_at(coll, coll->offset, segment_bytes));
     }
@@ -34,9 +34,8 @@ static void relay(struct coll *coll)
 
 void bcast_spread(struct coll *coll, int64_t bytes)
 {
-    coll->tree = *plan_tree(PLAN_BROADCAST, coll->size, bytes);
-    coll->tree.root = coll->root;
-    coll->stride = tree_highest_stride(&coll->tree, coll->rank);
+    plan_tree(&coll->tree, PLAN_BROADCAST, coll->request.comm, coll->root, bytes, false);
+    coll->stride = tree_highest_stride(&coll->tree);
     coll->offset = 0;
     coll->bytes = bytes;
     relay(coll);

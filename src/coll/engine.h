@@ -49,6 +49,7 @@ struct coll {
     const char *partial;
     char *result, *spare;
     struct fold fold;
+    coll_step *take_result;
 };
 
 /* Leaves both buffers absent. A call without a root passes 0. */
@@ -186,7 +187,7 @@ static ALWAYS_INLINE void coll_send_down(struct coll *coll, int stride, struct s
     /* The highest team first: it has the furthest to go. */
     while (stride > 1) {
         stride = tree_stride_below(&coll->tree, stride);
-        struct team team = tree_team(&coll->tree, coll->rank, stride);
+        struct team team = tree_team(&coll->tree, stride);
         coll_send_to_team(coll, &team, data);
     }
 }

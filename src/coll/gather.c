@@ -1,7 +1,8 @@
 /* Gather and scatter, straight between the root and each rank: one round. The root must copy every
  * block once whatever the algorithm, and a tree would only copy them again on the way. */
 #include "api.h"
-#include "coll/engine.h"
+#include "coll/bundle.h"
+#include "coll/plan.h"
 
 static void gather(struct coll *coll)
 {
@@ -49,7 +50,11 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks all, st
     if (comm->rank == root && !coll.in_place)
         TRY(blocks_check_apart(&own, &all, root));
     bool is_empty = is_even && blocks_are_empty(&all) && blocks_are_empty(&own);
-    return coll_launch(&coll, is_empty ? NULL : gathers ? gather : scatter, form, request);
+    coll_step *first = gathers ? gather : scatter;
+    if (is_even && UNLIKELY(plan_shared_hosts(comm)) &&
+        plan_bundles(blocks_only(comm->rank == root ? &all : &own).bytes, comm->size))
+        first = gathers ? bundle_gather : bundle_scatter;
+    return coll_launch(&coll, is_empty ? NULL : first, form, request);
 }
 
 int api_gather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,

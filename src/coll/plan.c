@@ -7,112 +7,170 @@
 #include "transport/segment.h"
 #include <math.h>
 
-/* In nanoseconds. Only the ratios matter. */
-static const double HOP = 200, TURN = 1200, MESSAGE = 40, COPY_BYTE = 0.04;
+/* What a tree joins. */
+enum reach {
+    REACH_HOST,
+    REACH_BELOW_NETWORK, /* the ranks of one host, up to one leader */
+    REACH_NETWORK
+};
 
-enum { REMEMBERED_PLANS = 64 };
+/* In nanoseconds. Only the ratios matter. */
+static const struct medium {
+    double hop, message, byte;
+} memory = {200, 40, 0.04}, network = {5000, 2000, 0.2};
+static const double TURN = 1200;
+
+enum { REMEMBERED_PLANS = 64, BUNDLE_LIMIT = 4 * 1024 * 1024 };
 
 struct cost {
     int rounds;
     double path, work;
 };
 
-static double duration(struct cost cost, int size)
+static double duration(struct cost cost, int size, enum reach reach)
 {
-    double round = wait_is_crowded ? TURN * (double)divide_up(segment.size, segment.cores) : HOP;
+    if (reach == REACH_NETWORK)
+        return cost.rounds * network.hop + cost.path;
+    double turns = (double)divide_up(segment.size, segment.cores);
     double spread = cost.work / (double)min64(size, segment.cores);
-    return cost.rounds * round + (cost.path > spread ? cost.path : spread);
+    return cost.rounds * (wait_is_crowded ? turns * TURN : memory.hop) +
+           (cost.path > spread ? cost.path : spread);
 }
 
 /* Two operands are combined straight out of the message. More are copied out first. */
-static double fold_cost(int operands, double copy)
+static double fold_cost(int operands, double message, double copy)
 {
-    return (operands - 1) * (MESSAGE + (operands == 2 ? 1 : 2) * copy);
+    return (operands - 1) * (message + (operands == 2 ? 1 : 2) * copy);
 }
 
-static double tree_duration(enum plan_goal goal, const struct tree *tree, double bytes)
+/* In shared memory one copy serves all receivers. */
+static double spread_cost(int members, double message, double copy, enum reach reach)
 {
+    return (members - 1) * message + (reach == REACH_NETWORK ? members - 1 : 1) * copy;
+}
+
+static double tree_duration(enum plan_goal goal, enum reach reach, const struct tree *tree,
+                            double bytes)
+{
+    const struct medium *medium = reach == REACH_NETWORK ? &network : &memory;
+    double message = medium->message, copy = bytes * medium->byte;
     struct cost cost = {0};
-    double copy = bytes * COPY_BYTE;
     for (int stride = 1; stride < tree->top; stride = tree_stride_above(tree, stride)) {
-        int members = tree_team(tree, 0, stride).count;
-        double teams = (double)tree->size / (stride * members);
-        if (goal != PLAN_BROADCAST) {
-            cost.rounds++;
-            cost.path += fold_cost(members, copy);
-            cost.work += teams * (fold_cost(members, copy) + (members - 1) * (MESSAGE + copy));
-        }
-        if (goal != PLAN_REDUCE) {
-            cost.rounds++;
-            cost.path += (members - 1) * MESSAGE + copy;
-            cost.work += teams * (copy + (members - 1) * (2 * MESSAGE + copy));
-        }
+        int members = tree_team(tree, stride).count;
+        double teams = (double)tree->size / (stride * members), leader = 0;
+        int rounds = (goal != PLAN_BROADCAST) + (goal != PLAN_REDUCE);
+        if (goal != PLAN_BROADCAST)
+            leader += fold_cost(members, message, copy);
+        if (goal != PLAN_REDUCE)
+            leader += spread_cost(members, message, copy, reach);
+        cost.rounds += rounds;
+        cost.path += leader;
+        cost.work += teams * (leader + rounds * (members - 1) * (message + copy));
     }
-    int members = tree_team(tree, 0, tree->top).count;
+    int members = tree_team(tree, tree->top).count;
     if (members > 1) {
-        double share = copy / members;
-        double each = tree->splits ? fold_cost(members, share) + (members - 1) * 3 * MESSAGE +
-                                         (2 * members - 1) * share
-                                   : fold_cost(members, copy) + (members - 1) * MESSAGE + copy;
+        double part = tree->splits ? copy / members : copy;
+        double each =
+            fold_cost(members, message, part) + spread_cost(members, message, part, reach);
+        if (tree->splits)
+            each += 2 * (members - 1) * (message + part);
         cost.rounds += 1 + tree->splits;
         cost.path += each;
         cost.work += each * members;
     }
-    return duration(cost, tree->size);
+    return duration(cost, tree->size, reach);
 }
 
-static struct tree cheapest_tree(enum plan_goal goal, int size, double bytes, double *time)
+struct plan {
+    uint64_t key;
+    int radix, top;
+    bool splits;
+    double time;
+};
+
+static NO_INLINE void find_cheapest(struct plan *plan, enum plan_goal goal, enum reach reach,
+                                    int size, double bytes)
 {
-    struct tree best = {.size = size, .radix = 2, .top = 1};
-    *time = INFINITY;
+    plan->time = INFINITY;
     for (int top = 1; top < 2 * size; top *= 2) {
+        bool has_top_team = top < size;
+        if (has_top_team && (goal == PLAN_BROADCAST || reach == REACH_BELOW_NETWORK))
+            continue;
         for (int radix = 2; radix <= max64(top, 2); radix *= 2) {
-            for (int splits = 0; splits <= (goal != PLAN_BROADCAST && top < size); splits++) {
-                /* A top team that does not split leaves the result on all its members. */
-                if (goal != PLAN_ALLREDUCE && top < size && !splits)
-                    continue;
-                struct tree tree = {.size = size, .radix = radix, .top = top, .splits = splits};
-                double its_time = tree_duration(goal, &tree, bytes);
-                if (its_time < *time) {
-                    best = tree;
-                    *time = its_time;
-                }
+            /* A top team that does not split leaves the result on all its members. */
+            for (int splits = has_top_team && goal == PLAN_REDUCE; splits <= has_top_team;
+                 splits++) {
+                struct tree tree = {size, .radix = radix, .top = top, .splits = splits,
+                                    .host_width = 1};
+                double time = tree_duration(goal, reach, &tree, bytes);
+                if (time < plan->time)
+                    *plan = (struct plan){plan->key, radix, top, splits, time};
             }
         }
     }
-    return best;
 }
 
-/* One plan serves all lengths of the same number of bits. */
-static const struct plan {
-    uint64_t key;
-    struct tree tree;
-    double time;
-} * plan_for(enum plan_goal goal, int size, int64_t bytes)
+/* One plan serves all lengths of the same number of bits. It lasts until the next call. */
+static ALWAYS_INLINE const struct plan *plan_for(enum plan_goal goal, enum reach reach, int size,
+                                                 int64_t bytes)
 {
     static struct plan plans[REMEMBERED_PLANS];
     int bits = 63 - __builtin_clzll(bytes | 32);
-    uint64_t key = (uint64_t)size << 8 | bits << 2 | goal;
-    struct plan *plan = &plans[(key + 5 * (uint64_t)size) % REMEMBERED_PLANS];
+    uint64_t key = (uint64_t)size << 10 | reach << 8 | bits << 2 | goal;
+    struct plan *plan = &plans[(key + 5 * (uint64_t)size + reach) % REMEMBERED_PLANS];
     if (UNLIKELY(plan->key != key)) {
         plan->key = key;
-        plan->tree = cheapest_tree(goal, size, 1.5 * (double)(1ULL << bits), &plan->time);
+        find_cheapest(plan, goal, reach, size, 1.5 * (double)(1ULL << bits));
     }
     return plan;
 }
 
-const struct tree *plan_tree(enum plan_goal goal, int size, int64_t bytes)
+static int position_of(const struct tree *tree, int rank)
 {
-    return &plan_for(goal, size, bytes)->tree;
+    int nth, host = hosts_locate(tree->hosts, rank, &nth);
+    return host * tree->host_width + nth;
+}
+
+/* Widens each position of a tree over the hosts into a run for that host's ranks. */
+static NO_INLINE void follow_hosts(struct tree *tree, enum plan_goal goal,
+                                   const struct hosts *hosts, int64_t bytes)
+{
+    tree->hosts = hosts;
+    while (tree->host_width < hosts->widest)
+        tree->host_width *= 2;
+    tree->host_radix =
+        plan_for(goal, REACH_BELOW_NETWORK, hosts_size(hosts, hosts->mine), bytes)->radix;
+    tree->size *= tree->host_width;
+    tree->top *= tree->host_width;
+    tree->root = position_of(tree, tree->root);
+    tree->me = position_of(tree, tree->me);
+}
+
+void plan_tree(struct tree *tree, enum plan_goal goal, struct comm *comm, int root, int64_t bytes,
+               bool keeps_order)
+{
+    const struct hosts *hosts = group_hosts(comm->group);
+    bool follows = hosts && hosts->widest > 1 && !(keeps_order && hosts->ranks);
+    int size = follows ? hosts->count : comm->size;
+    const struct plan *plan = plan_for(goal, hosts ? REACH_NETWORK : REACH_HOST, size, bytes);
+    *tree = (struct tree){size, root, comm->rank, plan->radix, plan->top, plan->splits, 1, 2, NULL};
+    if (UNLIKELY(follows))
+        follow_hosts(tree, goal, hosts, bytes);
 }
 
 bool plan_allgather_through_root(int size, int64_t bytes_each)
 {
-    double message = MESSAGE + (double)bytes_each * COPY_BYTE,
-           each = (size - 1) * (message + MESSAGE);
-    double directly = duration((struct cost){1, each, size * each}, size);
-    double gather =
-        duration((struct cost){1, (size - 1) * message, 2 * (size - 1) * message}, size);
+    double block = memory.message + (double)bytes_each * memory.byte;
+    double each = (size - 1) * (block + memory.message), all = (size - 1) * block;
+    double directly = duration((struct cost){1, each, size * each}, size, REACH_HOST);
+    double gather = duration((struct cost){1, all, 2 * all}, size, REACH_HOST);
     return gather < directly &&
-           gather + plan_for(PLAN_BROADCAST, size, size * bytes_each)->time < directly;
+           gather + plan_for(PLAN_BROADCAST, REACH_HOST, size, size * bytes_each)->time < directly;
+}
+
+bool plan_bundles(int64_t bytes_each, int64_t blocks)
+{
+    /* A bundle saves a message for each block, and costs it two more copies at either end. */
+    return 4 * (double)bytes_each * memory.byte < network.message &&
+           bytes_each <= BUNDLE_LIMIT / blocks;
 }

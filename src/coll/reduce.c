@@ -5,6 +5,7 @@
  * down. The plan may leave out the tree or the top team, so this one algorithm ranges from a direct
  * exchange (1 round, p messages a rank) through a tree (2 log p rounds, 2p messages in all) to
  * reduce-scatter and allgather (2 rounds, 2n bytes a rank). Long data goes a segment at a time. */
+#include "coll/reduce.h"
 #include "api.h"
 #include "coll/coll.h"
 #include "coll/fold.h"
@@ -25,7 +26,9 @@ static ALWAYS_INLINE struct span segment_of(const struct coll *coll, const struc
 
 static void end_segment(struct coll *coll)
 {
-    if (coll->receive.type)
+    if (coll->take_result)
+        coll->take_result(coll);
+    else if (coll->receive.type)
         fold_unpack(segment_of(coll, &coll->receive), coll->result);
     coll->offset += coll->bytes;
     if (coll->offset < coll->envelope.bytes) {
@@ -57,7 +60,7 @@ static ALWAYS_INLINE struct span share_of(const struct coll *coll, const char *p
 static void pass_shares_on(struct coll *coll)
 {
     fold_finish(coll);
-    struct team team = tree_team(&coll->tree, coll->rank, coll->stride);
+    struct team team = tree_team(&coll->tree, coll->stride);
     struct span mine = share_of(coll, coll->result, &team, team.me);
     if (mine.bytes && is_for_all(coll))
         coll_send_to_team(coll, &team, mine);
@@ -111,7 +114,7 @@ static void finish_level(struct coll *coll)
 
 static void climb(struct coll *coll)
 {
-    struct team team = tree_team(&coll->tree, coll->rank, coll->stride);
+    struct team team = tree_team(&coll->tree, coll->stride);
     bool is_top = coll->stride == coll->tree.top;
     if (!is_top && team.me != team.leader) {
         /* The leader cannot answer before it has all of ours, so `result` may be `partial`. */
@@ -138,24 +141,33 @@ static void start_segment(struct coll *coll)
 {
     coll->bytes = coll->envelope.bytes - coll->offset;
     if (coll->bytes > FOLD_BYTES) {
-        int64_t shares = coll->tree.splits ? divide_up(coll->size, coll->tree.top) : 1;
+        int64_t shares = coll->tree.splits ? divide_up(coll->tree.size, coll->tree.top) : 1;
         coll->bytes = min64(coll->bytes, shares * fold_whole_units(coll, FOLD_BYTES));
     }
     coll->partial = fold_pack(coll, segment_of(coll, &coll->send));
-    coll->result =
-        coll->receive.type ? fold_place_for(coll, segment_of(coll, &coll->receive)) : NULL;
+    if (coll->take_result)
+        coll->result = scratch_take(&coll->scratch, coll->bytes);
+    else
+        coll->result =
+            coll->receive.type ? fold_place_for(coll, segment_of(coll, &coll->receive)) : NULL;
     coll->stride = 1;
     climb(coll);
+}
+
+void reduce_in_segments(struct coll *coll, coll_step *take_result)
+{
+    plan_tree(&coll->tree, is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->request.comm,
+              coll->root, coll->envelope.bytes,
+              coll->reduction.op && !coll->reduction.op->commutative);
+    coll->take_result = take_result;
+    coll->offset = 0;
+    start_segment(coll);
 }
 
 static void start(struct coll *coll)
 {
     coll_describe(coll, blocks_only(&coll->send));
-    coll->tree = *plan_tree(is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->size,
-                            coll->envelope.bytes);
-    coll->tree.root = coll->root;
-    coll->offset = 0;
-    start_segment(coll);
+    reduce_in_segments(coll, NULL);
 }
 
 static ALWAYS_INLINE int launch(struct coll *coll, const void *sendbuf, void *recvbuf,

@@ -1,8 +1,12 @@
 /* Reduce-scatter. Each rank sends every other its block, and combines the p copies of its own: one
- * round, p messages and n bytes a rank. Long blocks go a window at a time. */
+ * round, p messages and n bytes a rank. Long blocks go a window at a time.
+ *
+ * Where ranks share hosts it is an allreduce of which each keeps a part: that crosses the network
+ * once for each host, and combines ranks in the order that other reductions use there. */
 #include "api.h"
 #include "coll/fold.h"
-#include "coll/scratch.h"
+#include "coll/plan.h"
+#include "coll/reduce.h"
 
 static coll_step exchange_window;
 
@@ -75,6 +79,33 @@ static void start(struct coll *coll)
     exchange_window(coll);
 }
 
+static int64_t bytes_before(const struct coll *coll, int rank)
+{
+    int64_t bytes = 0;
+    for (int earlier = 0; earlier < rank; earlier++)
+        bytes += block_bytes(coll, earlier);
+    return bytes;
+}
+
+/* In place this overwrites only input that has been combined, since no block starts before the
+ * buffer does. */
+static void keep_own_part(struct coll *coll)
+{
+    struct span own = blocks_only(&coll->receive);
+    int64_t start = bytes_before(coll, coll->rank), from = max64(start, coll->offset);
+    int64_t to = min64(start + own.bytes, coll->offset + coll->bytes);
+    if (from < to)
+        span_write(&own, from - start, to - from, coll->result + (from - coll->offset));
+}
+
+static void start_across_hosts(struct coll *coll)
+{
+    coll_describe(
+        coll, (struct span){coll->send.base, coll->send.type, 0, bytes_before(coll, coll->size)});
+    if (coll->envelope.bytes)
+        reduce_in_segments(coll, keep_own_part);
+}
+
 static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
                                 struct blocks receive, struct op *op, struct comm *comm,
                                 enum call_form form, struct request **request)
@@ -95,7 +126,11 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(overlap_check_buffers(span_of(send.base, receive.count, send.type),
                                   blocks_only(&coll.receive)));
     bool is_empty = !send.type->size || (!send.counts.values && !send.count);
-    return coll_launch(&coll, is_empty ? NULL : start, form, request);
+    return coll_launch(&coll,
+                       is_empty                  ? NULL
+                       : plan_shared_hosts(comm) ? start_across_hosts
+                                                 : start,
+                       form, request);
 }
 
 int api_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t recvcount,

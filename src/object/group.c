@@ -23,6 +23,7 @@ static void destroy(struct object *object)
     struct group *group = (struct group *)object;
     free(group->members);
     free(group->index);
+    free(group->hosts);
     free(group);
 }
 

@@ -13,6 +13,8 @@ struct group {
     peer_id first, step;
     peer_id *members;          /* or NULL */
     struct group_entry *index; /* `members` by peer, made by the first search; or NULL */
+    struct hosts *hosts;       /* see group_hosts */
+    bool hosts_known;
 };
 
 static inline peer_id group_peer(const struct group *group, int rank)

@@ -1,0 +1,75 @@
+/* Sorting a group by host. */
+#include "object/hosts.h"
+#include "base/integers.h"
+#include "base/memory.h"
+
+/* Fills in each rank's host, and returns how many hosts there are. */
+static int number_hosts(const struct group *group, int *host_of, bool *in_order)
+{
+    int *numbers = memory_array(placement_host_count(), sizeof *numbers); /* plus 1 */
+    int count = 0;
+    *in_order = true;
+    for (int rank = 0; rank < group->size; rank++) {
+        int *number = &numbers[placement_host_of(group_peer(group, rank))];
+        if (!*number)
+            *number = ++count;
+        host_of[rank] = *number - 1;
+        *in_order &= *number == count;
+    }
+    free(numbers);
+    return count;
+}
+
+static struct hosts *sort(const struct group *group, const int *host_of, int count, bool in_order)
+{
+    size_t numbers = count + 1 + (in_order ? 0 : 2 * (size_t)group->size);
+    struct hosts *hosts = memory_array(1, sizeof *hosts + numbers * sizeof(int));
+    hosts->count = count;
+    hosts->mine = host_of[group->rank];
+    for (int rank = 0; rank < group->size; rank++)
+        hosts->starts[host_of[rank]]++;
+    /* Each start is its host's end for now, and comes down as the ranks are placed. */
+    for (int host = 0; host < count; host++) {
+        hosts->widest = (int)max64(hosts->widest, hosts->starts[host]);
+        hosts->starts[host] += host ? hosts->starts[host - 1] : 0;
+    }
+    hosts->starts[count] = group->size;
+    if (!in_order) {
+        hosts->ranks = &hosts->starts[count + 1];
+        hosts->index_of = hosts->ranks + group->size;
+    }
+    for (int rank = group->size - 1; rank >= 0; rank--) {
+        int index = --hosts->starts[host_of[rank]];
+        if (!in_order) {
+            hosts->ranks[index] = rank;
+            hosts->index_of[rank] = index;
+        }
+    }
+    return hosts;
+}
+
+struct hosts *hosts_sort(const struct group *group)
+{
+    if (placement_host_count() == 1)
+        return NULL;
+    bool in_order;
+    int *host_of = memory_array(group->size, sizeof *host_of);
+    int count = number_hosts(group, host_of, &in_order);
+    struct hosts *hosts = count > 1 ? sort(group, host_of, count, in_order) : NULL;
+    free(host_of);
+    return hosts;
+}
+
+int hosts_locate(const struct hosts *hosts, int rank, int *nth)
+{
+    int index = hosts->index_of ? hosts->index_of[rank] : rank, host = 0;
+    for (int end = hosts->count; end - host > 1;) {
+        int middle = host + (end - host) / 2;
+        if (hosts->starts[middle] <= index)
+            host = middle;
+        else
+            end = middle;
+    }
+    *nth = index - hosts->starts[host];
+    return host;
+}
