@@ -211,6 +211,11 @@ def call_expression(function: Function, passed: dict[str, str]) -> str:
 def error_target(function: Function) -> str:
     """The object whose error handler hears of a failure."""
     for p in function.parameters:
+        if p.kind_name == "file":
+            return f"file_error_target({'NULL' if p.direction == 'out' else f'{p.name}_'})"
+    if "file_errors" in function.flags:
+        return "file_error_target(NULL)"
+    for p in function.parameters:
         if p.kind_name in ("comm", "win") and p.direction != "out":
             return f"(struct object *){p.name}_"
     return "NULL"

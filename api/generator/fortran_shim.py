@@ -177,10 +177,11 @@ def call_lines(procedure: Procedure, call: str, has_sections: bool) -> list[str]
     function = procedure.function
     kinds = {p.kind_name for p in function.parameters}
     if has_sections:
-        comm = "comm" if any(p.name == "comm" for p in function.parameters) else "MPI_COMM_NULL"
-        call = (
-            f'UNLIKELY(refused) ? section_refuse(refused, "MPI_{function.c_name}", {comm}) : {call}'
-        )
+        owners = [p for p in function.parameters if p.kind_name in ("comm", "win", "file")]
+        targets = [f"{p.kind.handle_kind}, HANDLE_BITS({p.name})" for p in owners]
+        target = targets[0] if targets else "HANDLE_COMM, 0"
+        refusal = f'section_refuse(refused, "MPI_{function.c_name}", {target})'
+        call = f"UNLIKELY(refused) ? {refusal} : {call}"
     lines = [f"int code = {call};"]
     for kind, language in LANGUAGE_OF_KIND.items():
         if kinds & {kind, f"{kind}_out"}:

@@ -95,6 +95,7 @@ KINDS = {
     "request": handle("request"),
     "message": handle("message"),
     "win": handle("win"),
+    "file": handle("file"),
     # A buffer's arguments, if it has any, are its count and its datatype.
     "input": Kind(Family.BUFFER, "const void *"),
     "output": Kind(Family.BUFFER, "void *"),

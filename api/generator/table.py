@@ -8,6 +8,7 @@ from pathlib import Path
 from .kinds import KINDS, Family, Kind
 
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
+FLAGS |= {"file_errors"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"

@@ -48,6 +48,8 @@ static void run_callback(struct errhandler errhandler, uint32_t handle, int code
         CALL(Comm);
     else if (errhandler.serves == HANDLE_WIN)
         CALL(Win);
+    else if (errhandler.serves == HANDLE_FILE)
+        CALL(File);
 #undef CALL
     call_resume(saved);
 }
@@ -66,6 +68,7 @@ int errhandler_set(struct object *object, struct errhandler *errhandler)
     static const char *const kind_names[HANDLE_KINDS] = {
         [HANDLE_COMM] = "Comm",
         [HANDLE_WIN] = "Win",
+        [HANDLE_FILE] = "File",
     };
     if (errhandler->function && errhandler->serves != object->kind)
         return error_new(MPI_ERR_ERRHANDLER, "errhandler=%#x is not from MPI_%s_create_errhandler",

@@ -23,6 +23,7 @@ enum handle_kind {
     HANDLE_ERRHANDLER = 11,
     HANDLE_MESSAGE = 12,
     HANDLE_WIN = 13,
+    HANDLE_FILE = 14,
     HANDLE_KINDS = 16
 };
 

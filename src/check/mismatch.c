@@ -58,6 +58,8 @@ static bool has_equal_blocks(const struct envelope *call)
     case COLLECTIVE_Alltoallv:
     case COLLECTIVE_Alltoallw:
     case COLLECTIVE_Reduce_scatter:
+    case COLLECTIVE_File_read_all:
+    case COLLECTIVE_File_write_all:
         return false;
     default:
         return true;

@@ -82,12 +82,12 @@ int external_pack(const struct datatype *type, const void *base, int64_t count, 
     return MPI_SUCCESS;
 }
 
-void external_unpack(const struct datatype *type, void *base, int64_t count, const void *external)
+void external_unpack(const struct datatype *type, void *base, int64_t bytes, const void *external)
 {
     unsigned char leaves[PIECE_BYTES];
     const unsigned char *next = external;
-    for (int64_t done = 0, end = count * type->size; done < end;) {
-        struct piece piece = piece_at(type, done, end);
+    for (int64_t done = 0; done < bytes;) {
+        struct piece piece = piece_at(type, done, bytes);
         for (int64_t i = 0; i < piece.bytes; i += piece.leaf_size, next += piece.external_leaf_size)
             import_leaf(&piece, leaves + i, next);
         datatype_unpack(type, base, done, piece.bytes, leaves);

@@ -86,7 +86,8 @@ int api_unpack_external(const char *datarep, const void *inbuf, int64_t insize, 
     int64_t bytes = 0;
     TRY(api_pack_external_size(datarep, outcount, datatype, &bytes));
     TRY(check_room("in", inbuf, insize, *position, bytes));
-    external_unpack(datatype, outbuf, outcount, datatype_address(inbuf, *position));
+    external_unpack(datatype, outbuf, outcount * datatype->size,
+                    datatype_address(inbuf, *position));
     *position += bytes;
     return MPI_SUCCESS;
 }

@@ -76,6 +76,25 @@ bool runs_next(struct run_walk *walk, struct run *run)
     return run->bytes > 0;
 }
 
+bool runs_next_stripe(struct run_walk *walk, struct stripe *stripe)
+{
+    int64_t left = walk->end - walk->packed;
+    if (left <= 0)
+        return false;
+    *stripe = (struct stripe){walk->run.offset, min64(walk->run.bytes, left), 1, 0};
+    if (walk->turns > 0 && stripe->bytes == walk->size && left / 2 >= walk->size) {
+        int64_t further = min64(walk->turns, left / walk->size - 1);
+        stripe->count += further;
+        stripe->stride = walk->stride;
+        walk->turns -= further;
+        walk->run.offset += further * walk->stride;
+    }
+    walk->packed += stripe->count * stripe->bytes;
+    if (walk->packed < walk->end)
+        advance(walk);
+    return true;
+}
+
 int64_t runs_offset_of(const struct datatype *type, int64_t packed)
 {
     return runs_walk(type, packed, 1).run.offset;

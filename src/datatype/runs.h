@@ -25,6 +25,14 @@ struct run_walk runs_walk(const struct datatype *type, int64_t offset, int64_t b
 /* Returns false at the end. Runs come in packed order, never empty, with neighbours merged. */
 bool runs_next(struct run_walk *walk, struct run *run);
 
+/* `count` runs of `bytes` each, `stride` apart. The stride of a single one is 0. */
+struct stripe {
+    int64_t offset, bytes, count, stride;
+};
+
+/* As runs_next, but takes a whole regular stretch in one step, and merges no neighbours. */
+bool runs_next_stripe(struct run_walk *walk, struct stripe *stripe);
+
 /* Where one packed byte lies. The type is not empty. */
 int64_t runs_offset_of(const struct datatype *type, int64_t packed);
 

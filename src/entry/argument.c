@@ -38,6 +38,7 @@ int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handl
         KIND(ERRHANDLER, MPI_ERR_ERRHANDLER, "an error handler"),
         KIND(MESSAGE, MPI_ERR_REQUEST, "a message"),
         KIND(WIN, MPI_ERR_WIN, "a window"),
+        KIND(FILE, MPI_ERR_FILE, "a file"),
     };
 #undef KIND
     if (handle == kinds[kind].null)

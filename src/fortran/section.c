@@ -183,7 +183,8 @@ void *section_address(struct section *section, struct section **refused)
     return section->copy;
 }
 
-int section_refuse(const struct section *section, const char *function, MPI_Comm comm)
+int section_refuse(const struct section *section, const char *function, enum handle_kind kind,
+                   uintptr_t handle)
 {
     int code = entry_begin(function);
     if (!code && section->bytes_reached > section->bytes)
@@ -194,7 +195,7 @@ int section_refuse(const struct section *section, const char *function, MPI_Comm
     else if (!code)
         code = error_new(MPI_ERR_BUFFER, "%s is an array section with gaps, and must be contiguous",
                          section->name);
-    return entry_end(code, handle_find(HANDLE_COMM, HANDLE_BITS(comm)));
+    return entry_end(code, handle_find(kind, handle));
 }
 
 static void follow_request(struct request_watcher *watcher, enum request_event event)

@@ -3,6 +3,7 @@
 #ifndef FORTRAN_SECTION_H
 #define FORTRAN_SECTION_H
 
+#include "base/object.h"
 #include "fortran/descriptor.h"
 #include <mpi.h>
 
@@ -20,8 +21,9 @@ MPI_Count section_describe(struct section *section, MPI_Count count, MPI_Datatyp
 /* The buffer to pass. If the section is unfit for the call, sets `*refused` to it. */
 void *section_address(struct section *section, struct section **refused);
 
-/* Raises the error in place of the call, and returns its code. */
-int section_refuse(const struct section *section, const char *function, MPI_Comm comm);
+/* Raises the error on an object in place of the call, and returns its code. */
+int section_refuse(const struct section *section, const char *function, enum handle_kind kind,
+                   uintptr_t handle);
 
 /* After the call. A copy lasts as long as `request`, unless that is the null request. */
 void section_finish(struct section *section, MPI_Request request);

@@ -45,7 +45,13 @@ static void check_runs(struct test_random *random, const struct model *model)
     int64_t done = test_random_log_uniform(random, end), previous_end = INT64_MIN;
     struct buffer from = buffer_random(random, model, count);
     char *packed = model_pack(model, from.base, end);
-    struct run_walk walk = runs_walk(type, done, end - done);
+    struct run_walk walk = runs_walk(type, done, end - done), striped = walk;
+    int64_t at = done;
+    for (struct stripe stripe; runs_next_stripe(&striped, &stripe);)
+        for (int64_t i = 0; i < stripe.count; i++, at += stripe.bytes)
+            CHECK(
+                !memcmp(from.base + stripe.offset + i * stripe.stride, packed + at, stripe.bytes));
+    CHECK_EQ(at, end);
     for (struct run run; runs_next(&walk, &run); done += run.bytes) {
         CHECK(run.offset != previous_end && done + run.bytes <= end);
         CHECK_EQ(runs_offset_of(type, done), run.offset);

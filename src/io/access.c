@@ -1,0 +1,128 @@
+/* Where an access goes, and its blocking, nonblocking and split forms. */
+#include "io/access.h"
+#include "base/error.h"
+#include "base/integers.h"
+#include "io/exchange.h"
+#include "io/vote.h"
+#include "p2p/complete.h"
+#include "p2p/wait.h"
+
+/* The place of this rank's etypes after those of the ranks before it. */
+static int take_turn(struct file *file, bool writes, int code, int64_t etypes, int64_t *offset)
+{
+    int64_t *all = memory_array(file->comm->size, sizeof *all);
+    code = vote_hold(file, writes ? COLLECTIVE_File_write_ordered : COLLECTIVE_File_read_ordered,
+                     (struct vote){.code = code, .own = etypes, .all = all});
+    int64_t next = shared_pointer_get(&file->shared);
+    for (int rank = 0; !code && rank < file->comm->size; rank++) {
+        if (rank == file->comm->rank)
+            *offset = next;
+        next = min64(next + all[rank], DISK_LIMIT);
+    }
+    shared_pointer_set(&file->shared, next);
+    free(all);
+    return code;
+}
+
+/* `code` is how the call has fared so far. */
+static int locate(int how, struct transfer *transfer, int64_t offset, int code)
+{
+    struct file *file = transfer->file;
+    int64_t etypes = transfer->data.bytes / file->view.etype_bytes;
+    bool is_individual = !(how & (ACCESS_AT | ACCESS_SHARED));
+    if ((how & ACCESS_ORDERED) == ACCESS_ORDERED)
+        code = take_turn(file, transfer->writes, code, etypes, &offset);
+    else if (!code && !(how & ACCESS_SHARED))
+        code = file_check_seekable(file);
+    else if (!code && etypes)
+        code = disk_error(shared_pointer_take(&file->shared, &file->disk, etypes, &offset),
+                          "lock the shared pointer of", file->disk.name);
+    TRY(code);
+    TRY(view_position_of(&file->view, is_individual ? file->pointer : offset, transfer->data.bytes,
+                         &transfer->position));
+    if (is_individual)
+        file->pointer += etypes;
+    return MPI_SUCCESS;
+}
+
+/* A rank that is refused still takes part in a collective, with no data, so that none waits. */
+static void prepare(struct transfer *transfer, int how, struct file *file, int64_t offset,
+                    struct span memory)
+{
+    int code = transfer_begin(transfer, file, how & ACCESS_WRITE, memory);
+    transfer->code = locate(how, transfer, offset, code);
+    if (transfer->code)
+        transfer->data.bytes = 0;
+}
+
+static int run(int how, struct transfer *transfer, int64_t *bytes)
+{
+    if (!(how & ACCESS_ALL)) {
+        transfer_alone(transfer);
+        return transfer_end(transfer, bytes);
+    }
+    struct request *request = exchange_start(transfer);
+    wait_for_request(request);
+    int code = request->error;
+    *bytes = request->bytes;
+    object_release(&request->object);
+    return code;
+}
+
+static void fill_status(MPI_Status *status, int64_t bytes)
+{
+    status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, bytes, false);
+}
+
+int access_now(int how, struct file *fh, int64_t offset, const void *buf, int64_t count,
+               struct datatype *datatype, MPI_Status *status)
+{
+    struct transfer transfer;
+    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    int64_t bytes;
+    int code = run(how, &transfer, &bytes);
+    fill_status(status, bytes);
+    return code;
+}
+
+int access_start(int how, struct file *fh, int64_t offset, const void *buf, int64_t count,
+                 struct datatype *datatype, struct request **request)
+{
+    struct transfer transfer;
+    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    int refusal = transfer.code;
+    if (how & ACCESS_ALL) {
+        *request = exchange_start(&transfer);
+    } else {
+        *request = request_new(fh->comm);
+        (*request)->error = run(how, &transfer, &(*request)->bytes);
+    }
+    if (refusal)
+        object_release(&(*request)->object);
+    return refusal;
+}
+
+/* The first half does all the work, as the standard allows. */
+int access_begin(int how, struct file *fh, int64_t offset, const void *buf, int64_t count,
+                 struct datatype *datatype)
+{
+    if (fh->split.is_begun)
+        return error_new(MPI_ERR_IO, "the last split collective on \"%s\" has not been ended",
+                         fh->disk.name);
+    struct transfer transfer;
+    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    int refusal = transfer.code;
+    fh->split = (struct split){.is_begun = !refusal, .how = how};
+    fh->split.code = run(how, &transfer, &fh->split.bytes);
+    return refusal;
+}
+
+int access_end(int how, struct file *fh, MPI_Status *status)
+{
+    if (!fh->split.is_begun || fh->split.how != how)
+        return error_new(MPI_ERR_IO, "no split collective of this kind has been begun on \"%s\"",
+                         fh->disk.name);
+    fh->split.is_begun = false;
+    fill_status(status, fh->split.bytes);
+    return fh->split.code;
+}

@@ -1,0 +1,41 @@
+/* Open files. */
+#ifndef IO_FILE_H
+#define IO_FILE_H
+
+#include "io/disk.h"
+#include "io/hints.h"
+#include "io/shared_pointer.h"
+#include "io/view.h"
+#include "object/comm.h"
+
+struct file {
+    struct object object;
+    struct comm *comm; /* its own, so that its collective calls count on their own */
+    int amode;
+    struct disk disk;
+    struct view view;
+    struct hints hints;
+    int64_t pointer; /* in etypes */
+    struct shared_pointer shared;
+    bool is_atomic;
+    char *path_to_delete; /* on rank 0, with MPI_MODE_DELETE_ON_CLOSE */
+
+    int hosts;
+    int *aggregators; /* all ranks: the first of each host, then the second of each, and so on */
+    int exchanges;    /* the collective accesses under way */
+
+    /* A split collective that awaits its end. */
+    struct split {
+        bool is_begun;
+        int how, code;
+        int64_t bytes;
+    } split;
+};
+
+/* Refuses a file that was opened only for the other direction. */
+int file_check_direction(const struct file *file, bool writes);
+
+/* Refuses a sequential file, which has no offsets and no individual pointers. */
+int file_check_seekable(const struct file *file);
+
+#endif

@@ -1,0 +1,197 @@
+/* Opening, closing and deleting files. */
+#include "api.h"
+#include "base/errhandler.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "construct/construct.h"
+#include "io/errhandler.h"
+#include "io/vote.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const int modes[] = {MPI_MODE_RDONLY,          MPI_MODE_WRONLY,      MPI_MODE_RDWR,
+                            MPI_MODE_CREATE,          MPI_MODE_EXCL,        MPI_MODE_APPEND,
+                            MPI_MODE_DELETE_ON_CLOSE, MPI_MODE_UNIQUE_OPEN, MPI_MODE_SEQUENTIAL};
+
+/* The same in every ABI. */
+static int portable_amode(int amode)
+{
+    int bits = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++)
+        bits |= (amode & modes[i] ? 1 : 0) << i;
+    return bits;
+}
+
+static int check_amode(int amode)
+{
+    const char *fault = NULL;
+    int direction = amode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR);
+    if (__builtin_popcount(portable_amode(amode)) != __builtin_popcount(amode))
+        fault = "has bits that are no file modes";
+    else if (__builtin_popcount(direction) != 1)
+        fault = "needs just one of MPI_MODE_RDONLY, MPI_MODE_WRONLY and MPI_MODE_RDWR";
+    else if (direction == MPI_MODE_RDONLY && amode & (MPI_MODE_CREATE | MPI_MODE_EXCL))
+        fault = "has MPI_MODE_CREATE or MPI_MODE_EXCL with MPI_MODE_RDONLY";
+    else if (direction == MPI_MODE_RDWR && amode & MPI_MODE_SEQUENTIAL)
+        fault = "has MPI_MODE_SEQUENTIAL with MPI_MODE_RDWR";
+    return fault ? error_new(MPI_ERR_AMODE, "amode=%d %s", amode, fault) : MPI_SUCCESS;
+}
+
+static int open_flags(int amode, bool may_create)
+{
+    int flags = amode & MPI_MODE_RDONLY ? O_RDONLY : amode & MPI_MODE_WRONLY ? O_WRONLY : O_RDWR;
+    if (may_create && amode & MPI_MODE_CREATE)
+        flags |= O_CREAT | (amode & MPI_MODE_EXCL ? O_EXCL : 0);
+    return flags;
+}
+
+static void destroy(struct object *object)
+{
+    struct file *file = (struct file *)object;
+    disk_close(&file->disk);
+    view_clear(&file->view);
+    file->comm->owner = NULL; /* a request may outlast the file */
+    object_release(&file->comm->object);
+    free(file->disk.name);
+    free(file->path_to_delete);
+    free(file->aggregators);
+    free(file);
+}
+
+/* Takes over the caller's reference to `comm`. */
+static struct file *file_new(struct comm *comm, const char *filename, int amode)
+{
+    struct file *file = memory_allocate(sizeof *file);
+    *file = (struct file){
+        .comm = comm,
+        .amode = amode,
+        .disk = {.descriptor = -1, .name = memory_copy_of_string(filename)},
+        .view = view_of_bytes(),
+        .shared = {.id = comm->context / CONTEXT_STEP, .is_private = comm->size == 1}};
+    object_init(&file->object, HANDLE_FILE, destroy);
+    errhandler_attach(&file->object, file_error_target(NULL)->errhandler);
+    comm->owner = &file->object;
+    return file;
+}
+
+/* The program may change its working folder before it closes the file. */
+static int remember_path(struct file *file)
+{
+    const char *name = file->disk.name;
+    char *folder = *name == '/' ? memory_copy_of_string("") : get_current_dir_name(), *path;
+    int number = !folder || asprintf(&path, "%s/%s", folder, name) < 0 ? errno : 0;
+    free(folder);
+    file->path_to_delete = number ? NULL : path;
+    return number;
+}
+
+static int open_first(struct file *file, const struct info *info, int64_t *start)
+{
+    TRY(disk_open(&file->disk, open_flags(file->amode, true), hints_permissions(info)));
+    if (file->amode & MPI_MODE_APPEND)
+        TRY(disk_size(&file->disk, start));
+    return file->amode & MPI_MODE_DELETE_ON_CLOSE ? remember_path(file) : 0;
+}
+
+static int index_on_host(const struct comm *comm)
+{
+    int index = 0;
+    for (int rank = 0; rank < comm->rank; rank++)
+        index += peer_is_on_this_machine(comm_peer(comm, rank));
+    return index;
+}
+
+/* A counting sort of the ranks by their indices on their hosts. */
+static void choose_aggregators(struct file *file, const int64_t *indices)
+{
+    int size = file->comm->size, *starts = memory_array(size + 1, sizeof *starts);
+    for (int rank = 0; rank < size; rank++)
+        starts[indices[rank] + 1]++;
+    file->hosts = starts[1];
+    for (int index = 1; index < size; index++)
+        starts[index] += starts[index - 1];
+    file->aggregators = memory_array(size, sizeof *file->aggregators);
+    for (int rank = 0; rank < size; rank++)
+        file->aggregators[starts[indices[rank]]++] = rank;
+    free(starts);
+}
+
+/* Rank 0 goes first, and alone may create the file. `all` has room for a number from each rank. */
+static int open_on_all_ranks(struct file *file, const struct info *info, int64_t *all)
+{
+    struct comm *comm = file->comm;
+    struct vote vote = {.code = check_amode(file->amode),
+                        .action = "open",
+                        .same = portable_amode(file->amode),
+                        .same_name = "amode",
+                        .all = all};
+    if (!vote.code && comm->rank == 0)
+        vote.number = open_first(file, info, &vote.own);
+    TRY(vote_hold(file, COLLECTIVE_File_open, vote));
+    file->pointer = all[0];
+    shared_pointer_set(&file->shared, all[0]);
+
+    if (comm->rank > 0)
+        vote.number = disk_open(&file->disk, open_flags(file->amode, false), 0);
+    vote.own = index_on_host(comm);
+    TRY(vote_hold(file, COLLECTIVE_File_open, vote));
+    choose_aggregators(file, all);
+    file->hints = hints_default(comm->size, file->hosts);
+    hints_take(&file->hints, info, comm->size);
+    return MPI_SUCCESS;
+}
+
+int api_file_open(struct comm *comm, const char *filename, int amode, struct info *info,
+                  struct file **fh)
+{
+    if (comm->peers != comm->group)
+        return error_new(MPI_ERR_COMM, "comm=%s is an intercommunicator", comm_name(comm));
+    struct comm *own;
+    TRY(construct_prefix(COLLECTIVE_File_open, comm, comm->size, &own));
+    struct file *file = *fh = file_new(own, filename, amode);
+    int64_t *all = memory_array(comm->size, sizeof *all);
+    int code = open_on_all_ranks(file, info, all);
+    free(all);
+    if (code)
+        object_release(&file->object);
+    return code;
+}
+
+/* After the first vote no rank needs another's locks. After the second all have closed the file,
+ * and after the third none can find it. */
+static int close_on_all_ranks(struct file *file)
+{
+    bool deletes = file->amode & MPI_MODE_DELETE_ON_CLOSE;
+    struct vote vote = {.action = "flush"};
+    if (file->hints.sync_on_close && !deletes)
+        vote.number = disk_sync(&file->disk);
+    int flushed = vote_hold(file, COLLECTIVE_File_close, vote);
+    vote = (struct vote){.action = "close", .number = disk_close(&file->disk)};
+    int closed = vote_hold(file, COLLECTIVE_File_close, vote), deleted = MPI_SUCCESS;
+    if (deletes) {
+        vote = (struct vote){.action = "delete"};
+        if (file->path_to_delete && unlink(file->path_to_delete) && errno != ENOENT)
+            vote.number = errno;
+        deleted = vote_hold(file, COLLECTIVE_File_close, vote);
+    }
+    return flushed ? flushed : closed ? closed : deleted;
+}
+
+int api_file_close(struct file *fh)
+{
+    vote_await_exchanges(fh);
+    int code = close_on_all_ranks(fh);
+    if (code) { /* it is closed all the same, so its handle must go */
+        call_blame(&fh->object);
+        object_take_back(&fh->object);
+    }
+    return code;
+}
+
+int api_file_delete(const char *filename, struct info *info)
+{
+    (void)info;
+    return disk_error(unlink(filename) ? errno : 0, "delete", filename);
+}

@@ -1,0 +1,66 @@
+/* Merging costs each byte a message and each rank a round for every window. It saves a system call
+ * for each run, and for a read the gaps that every rank's sieve would fetch. */
+#include "io/plan.h"
+#include "base/integers.h"
+
+enum {
+    /* Runs of these lengths are as fast alone. Writes to one file take turns, so theirs is higher;
+     * a file system that serves several hosts wants long writes and locks in large units. */
+    LONG_READ = TRANSFER_CALL_BYTES,
+    LONG_WRITE = 64 * 1024,
+    LONG_NETWORK_RUN = 1024 * 1024,
+    MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */
+};
+
+struct summary plan_summarize(const struct view *view, struct stretch stretch)
+{
+    return (struct summary){view_offset_of(view, stretch.position), view_end_of(view, stretch),
+                            stretch.bytes, view_runs_in(view, stretch.bytes)};
+}
+
+/* Sums that only feed estimates, and so may be rounded but must not overflow. */
+struct totals {
+    double bytes, runs, spans;
+};
+
+static bool merging_pays(const struct file *file, bool writes, struct totals totals,
+                         const struct plan *plan)
+{
+    double span = (double)(plan->end - plan->first), run = totals.bytes / totals.runs;
+    double rounds = span / plan->window_bytes / plan->aggregators;
+    if (!file->hints.collective_buffering || file->comm->size == 1 ||
+        rounds * file->comm->size > totals.runs)
+        return false;
+    if (!writes && span > totals.runs * TRANSFER_CALL_BYTES + 2 * totals.bytes)
+        return false; /* aggregators would read mostly gaps */
+    if (file->hosts > 1)
+        return run < LONG_NETWORK_RUN;
+    if (writes)
+        return run < LONG_WRITE;
+    return run < LONG_READ && totals.spans > MERGED_READ_COPIES * totals.bytes;
+}
+
+struct plan plan_make(const struct file *file, bool writes, const struct summary *summaries)
+{
+    struct plan plan = {DISK_LIMIT, 0, file->hints.cb_buffer_size, file->hints.cb_nodes};
+    struct totals totals = {0};
+    for (const struct summary *each = summaries; each < summaries + file->comm->size; each++) {
+        if (!each->bytes)
+            continue;
+        plan.first = min64(plan.first, each->first);
+        plan.end = max64(plan.end, each->end);
+        totals.bytes += (double)each->bytes;
+        totals.runs += (double)each->runs;
+        totals.spans += (double)(each->end - each->first);
+    }
+    if (!plan.end)
+        return (struct plan){0};
+    if (writes && totals.bytes >= (double)(plan.end - plan.first))
+        disk_reserve(&file->disk, plan.first, plan.end - plan.first);
+    if (!merging_pays(file, writes, totals, &plan))
+        return (struct plan){0};
+    plan.first -= plan.first % plan.window_bytes;
+    plan.aggregators =
+        (int32_t)min64(plan.aggregators, divide_up(plan.end - plan.first, plan.window_bytes));
+    return plan;
+}

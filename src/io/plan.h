@@ -1,0 +1,26 @@
+/* Whether the ranks of a collective access merge their pieces, and over which windows. */
+#ifndef IO_PLAN_H
+#define IO_PLAN_H
+
+#include "io/transfer.h"
+
+/* One rank's access. All zeros if it has nothing to merge. */
+struct summary {
+    int64_t first, end; /* offsets */
+    int64_t bytes, runs;
+};
+
+/* Windows tile the file from `first` on, and go to the aggregators in turn. */
+struct plan {
+    int64_t first, end;
+    int32_t window_bytes;
+    int32_t aggregators; /* 0 if each rank moves its own data */
+};
+
+/* For an ascending stretch that is not empty. */
+struct summary plan_summarize(const struct view *view, struct stretch stretch);
+
+/* On rank 0, from the summaries of all ranks. It also reserves space for a write. */
+struct plan plan_make(const struct file *file, bool writes, const struct summary *summaries);
+
+#endif

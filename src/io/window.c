@@ -1,0 +1,153 @@
+/* Patterns, and an aggregator's reads and writes. */
+#include "io/window.h"
+#include "base/call.h"
+#include "base/memory.h"
+#include "datatype/builder.h"
+#include <fcntl.h>
+#include <string.h>
+
+static struct window_stripe stripe_at(const struct pattern *pattern, int index)
+{
+    return index < PATTERN_HEAD_STRIPES ? pattern->head.stripes[index]
+                                        : pattern->further[index - PATTERN_HEAD_STRIPES];
+}
+
+int64_t pattern_prepare_further(struct pattern *pattern)
+{
+    int64_t length = max64(pattern->head.length - PATTERN_HEAD_STRIPES, 0);
+    if (length > pattern->capacity) {
+        pattern->capacity = max64(length, 2 * pattern->capacity);
+        pattern->further =
+            memory_resize(pattern->further, pattern->capacity, sizeof *pattern->further);
+    }
+    return length * (int64_t)sizeof *pattern->further;
+}
+
+void pattern_describe(struct pattern *pattern, const struct view *view, struct stretch stretch,
+                      int64_t offset)
+{
+    pattern->head = (struct pattern_head){.bytes = (int32_t)stretch.bytes};
+    struct run_walk walk = runs_walk(view->layout, stretch.position, stretch.bytes);
+    for (struct stripe stripe; runs_next_stripe(&walk, &stripe);) {
+        int index = pattern->head.length++;
+        pattern_prepare_further(pattern);
+        *(index < PATTERN_HEAD_STRIPES ? &pattern->head.stripes[index]
+                                       : &pattern->further[index - PATTERN_HEAD_STRIPES]) =
+            (struct window_stripe){(int32_t)(view->displacement + stripe.offset - offset),
+                                   (int32_t)stripe.bytes, (int32_t)stripe.count,
+                                   (int32_t)stripe.stride};
+    }
+}
+
+struct datatype *pattern_type(const struct pattern *pattern)
+{
+    struct builder *builder = builder_start(MPI_COMBINER_HINDEXED, true, &datatype_byte, 1);
+    struct shape_list stripes = {0};
+    for (int i = 0; i < pattern->head.length; i++) {
+        struct window_stripe stripe = stripe_at(pattern, i);
+        struct shape run = shape_of(builder, datatype_byte, stripe.bytes);
+        struct shape runs = shape_repeat(builder, run, stripe.count, stripe.stride);
+        shape_append(builder, &stripes, shape_shift(builder, runs, stripe.offset));
+    }
+    struct datatype *type = NULL;
+    builder_finish(builder, shape_join(builder, &stripes), &type); /* 32 bits cannot overflow it */
+    return type;
+}
+
+static inline void cover_run(uint64_t *covered, uint64_t first, uint64_t last)
+{
+    uint64_t word = first / 64, bits = UINT64_MAX << first % 64;
+    for (; word < last / 64; word++, bits = UINT64_MAX)
+        covered[word] |= bits;
+    covered[word] |= bits & UINT64_MAX >> (63 - last % 64);
+}
+
+static void cover(uint64_t *covered, const struct pattern *pattern)
+{
+    for (int i = 0; i < pattern->head.length; i++) {
+        struct window_stripe stripe = stripe_at(pattern, i);
+        for (int64_t turn = 0, at = stripe.offset; turn < stripe.count; turn++, at += stripe.stride)
+            cover_run(covered, at, at + stripe.bytes - 1);
+    }
+}
+
+/* The first byte from `from` on that is covered, or that is not; `end` at the most. */
+static int64_t find_bit(const uint64_t *covered, bool is_set, int64_t from, int64_t end)
+{
+    uint64_t flip = is_set ? 0 : UINT64_MAX, mask = UINT64_MAX << from % 64;
+    for (int64_t word = from / 64; 64 * word < end; word++, mask = UINT64_MAX) {
+        uint64_t bits = (covered[word] ^ flip) & mask;
+        if (bits)
+            return min64(64 * word + __builtin_ctzll(bits), end);
+    }
+    return end;
+}
+
+/* Returns whether all of it was moved. */
+static bool move_range(struct file_window *window, struct disk *disk, bool writes, int64_t first,
+                       int64_t end)
+{
+    int64_t done = first;
+    int number = disk_transfer(disk, writes, window->data + first, window->offset + first,
+                               end - first, &done);
+    if (done == end)
+        return true;
+    shortfall_merge(&window->shortfall, (struct shortfall){window->offset + done, number});
+    if (!writes)
+        memset(window->data + done, 0, end - done);
+    return false;
+}
+
+/* Ranks may overlap, so the sum of their bytes would not show that there are no gaps. */
+static void write_covered(struct file_window *window, struct file *file,
+                          const struct pattern *patterns, int64_t first, int64_t end)
+{
+    memset(window->covered + first / 64, 0, (divide_up(end, 64) - first / 64) * sizeof(uint64_t));
+    for (int rank = 0; rank < file->comm->size; rank++)
+        cover(window->covered, &patterns[rank]);
+    while (first < end) {
+        int64_t gap = find_bit(window->covered, false, first, end);
+        if (!move_range(window, &file->disk, true, first, gap))
+            return;
+        first = find_bit(window->covered, true, gap, end);
+    }
+}
+
+static void move(struct file_window *window, struct file *file, bool writes,
+                 const struct pattern *patterns, int64_t first, int64_t end)
+{
+    if (writes)
+        write_covered(window, file, patterns, first, end);
+    else
+        move_range(window, &file->disk, false, first, end);
+}
+
+void window_move(struct file_window *window, struct file *file, bool writes,
+                 const struct pattern *patterns)
+{
+    int64_t first = INT32_MAX, end = 0;
+    for (const struct pattern *each = patterns; each < patterns + file->comm->size; each++) {
+        if (!each->head.length)
+            continue;
+        struct window_stripe last = stripe_at(each, each->head.length - 1);
+        first = min64(first, each->head.stripes[0].offset);
+        end = max64(end, last.offset + (int64_t)(last.count - 1) * last.stride + last.bytes);
+    }
+    if (!end)
+        return;
+    if (file->disk.needs_locks) {
+        int64_t start = window->offset + first;
+        int number = disk_lock(&file->disk, writes ? F_WRLCK : F_RDLCK, start, end - first);
+        if (!number) {
+            move(window, file, writes, patterns, first, end);
+            number = disk_lock(&file->disk, F_UNLCK, start, end - first);
+        }
+        if (number)
+            shortfall_merge(&window->shortfall, (struct shortfall){start, number});
+    } else {
+        struct call saved = call_suspend();
+        move(window, file, writes, patterns, first, end);
+        call_resume(saved);
+    }
+    file->disk.is_dirty |= writes;
+}
