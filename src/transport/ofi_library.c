@@ -53,10 +53,13 @@ static struct fi_info *describe_needs(void)
     struct fi_info *needs = ofi_library.dupinfo(NULL);
     if (!needs)
         fabric_die("out of memory");
-    needs->caps = FI_MSG | FI_TAGGED | FI_REMOTE_COMM;
+    /* FI_REMOTE_COMM rules out shared memory, but also the loopback interface, which may be named.
+     */
+    needs->caps = FI_MSG | FI_TAGGED | (settings.interface ? 0 : FI_REMOTE_COMM);
     needs->ep_attr->type = FI_EP_RDM;
     needs->tx_attr->msg_order = needs->rx_attr->msg_order = FI_ORDER_SAS;
     needs->domain_attr->threading = FI_THREAD_DOMAIN;
+    needs->domain_attr->data_progress = FI_PROGRESS_MANUAL; /* the courier serves for a thread */
     needs->domain_attr->resource_mgmt = FI_RM_ENABLED;
     /* What a provider may ask of us. No peer addresses our memory, so the bits that describe remote
      * keys and addresses ask nothing. */
