@@ -3,6 +3,7 @@
 #   make                     build into BUILD, which works in place like an installed tree
 #   make demo                install missing packages, build, and run an example on 4 ranks
 #   make test                install missing packages, build, and run the tests
+#   make test-cluster        the long tests across hosts: 64 hosts, and other MPIs; needs root
 #   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
 #   make install PREFIX=DIR  install a relocatable tree
 #   make lint [FILES=PATHS]  check formatting, static analysis, types and layers
@@ -22,7 +23,7 @@ SANITIZE = BUILD="$(BUILD)-sanitize" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTUTTI_SANITIZ
 # Not every shell expands the ~ of PREFIX=~/dir.
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
-.PHONY: all packages demo test test-sanitize install lint bench clean
+.PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -32,12 +33,19 @@ all:
 packages:
 	@scripts/install-packages build
 
+# The tests that need these skip themselves without them.
+cluster-packages:
+	-@scripts/install-packages cluster
+
 demo: packages all
 	"$(BUILD)/bin/mpicc" -O2 examples/pi_quadrature.c -o "$(BUILD)/pi_quadrature" -lm
 	echo 10000000 | "$(BUILD)/bin/mpiexec" -n 4 "$(BUILD)/pi_quadrature"
 
-test: packages all
+test: packages cluster-packages all
 	$(CTEST) $(CTEST_FLAGS)
+
+test-cluster: packages cluster-packages all
+	$(CTEST) -C long -L long $(CTEST_FLAGS)
 
 test-sanitize:
 	$(MAKE) test $(SANITIZE) CTEST_FLAGS="-L property $(CTEST_FLAGS)"

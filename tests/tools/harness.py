@@ -13,6 +13,9 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build")).resolve()
 MPIEXEC = BUILD / "bin/mpiexec"
 HOST = socket.gethostname()
+# Settings, and the allocation in which the tests may be running.
+NOT_INHERITED = ("TUTTI_", "PMI", "SLURM_JOB", "SLURM_STEP", "PBS_", "QSUB_", "LSB_", "PE_", "LOADL_")
+NOT_INHERITED += ("HOSTS_FILE",)
 PATIENCE = 30  # seconds; only a hang takes this long
 
 # What a rank's script may use. `await FILE` orders ranks without a guess at their speed.
@@ -50,7 +53,7 @@ class CommandTest(unittest.TestCase):
         self.folder = Path(folder.name).resolve()
 
     def options(self, env=(), **overrides):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("TUTTI_")}
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
         return {
             "cwd": self.folder,
             "env": {**inherited, "LC_ALL": "C", **dict(env)},

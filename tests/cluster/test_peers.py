@@ -1,0 +1,64 @@
+"""Tutti's programs under other MPIs' launchers, and theirs under Tutti's."""
+
+import runpy
+
+from cluster import PROBE, ClusterTest, probe_lines
+from harness import SOURCE
+
+# The benchmark's way of getting them from conda-forge.
+BENCH = runpy.run_path(str(SOURCE / "bench/compare"))
+FOUR = ["n1", "n1", "n2", "n2"]
+
+
+class Peers(ClusterTest):
+    def peer(self, name):
+        if not (BENCH["PEERS"] / name).exists():
+            self.skipTest(f"{name} is not in {BENCH['PEERS']}; make bench installs it")
+        return BENCH["peer"](name)
+
+    def check_launcher(self, *words, env=()):
+        def run(*extra):
+            return self.command(*words, "-n", "4", PROBE, *extra, env=env)
+
+        self.assertEqual(sorted(self.output(run()).splitlines()), probe_lines(FOUR))
+        alone = [f"0 of 1 on {host} with 1" for host in FOUR]
+        lines = self.output(run("system")).splitlines()
+        self.assertEqual(sorted(lines), sorted(probe_lines(FOUR) + alone))
+        self.assertNotEqual(run("abort").returncode, 0)
+
+    def hydra(self, name):
+        return [self.peer(name).launcher[0], "-hosts", "n1,n2", "-ppn", "2"]
+
+    def test_under_mpichs_hydra(self):
+        self.check_launcher(*self.hydra("mpich"), "-launcher-exec", "/run/cluster/bin/ssh")
+
+    def test_under_hydra_on_a_port(self):
+        words = ["-launcher-exec", "/run/cluster/bin/ssh", "-pmi-port"]
+        self.check_launcher(*self.hydra("mpich"), *words)
+
+    def test_under_intels_hydra(self):
+        env = {"I_MPI_ROOT": self.peer("intel").env["I_MPI_ROOT"]}
+        self.check_launcher(*self.hydra("intel"), env=env)
+
+    def test_under_open_mpis_mpirun(self):
+        self.check_launcher(*self.peer("openmpi").launcher, "-H", "n1:2,n2:2", "--bind-to", "none")
+
+    def build(self, name):
+        peer = self.peer(name)
+        self.output(self.command(*peer.compiler, SOURCE / "tests/cluster/probe.c", env=peer.env))
+        return {"LD_LIBRARY_PATH": peer.env["LD_LIBRARY_PATH"], **peer.crowded_env}
+
+    def test_mpich_program(self):
+        env = self.build("mpich")
+        lines = self.sorted_lines("-host", "n1,n2", "--map-by", "node", "-n", "4", "a.out", env=env)
+        self.assertEqual(lines, probe_lines(["n1", "n2"] * 2))
+        result = self.mpiexec("-host", "n1,n2", "a.out", "abort", env=env)
+        self.assertEqual(result.returncode, 3)
+
+    def test_open_mpi_program(self):
+        env = self.build("openmpi")
+        for words in (["-n", "2", "a.out"], ["-host", "n2,n3", "sh", "-c", "./a.out; true"]):
+            result = self.mpiexec(*words, env=env)
+            self.assertEqual((result.returncode, result.stdout), (126, ""))
+            self.assertIn("runs a program built with Open MPI", result.stderr)
+        self.assertEqual(self.mpiexec("a.out", env=env).stdout, "0 of 1 on n1 with 1\n")
