@@ -10,6 +10,9 @@
  * sooner, and larger ones take fewer frames. */
 enum { SMALL_PIECE_BYTES = 8 * 1024 };
 
+/* Between hosts, a longer first piece would delay the answer by more than it saves. */
+enum { REMOTE_OFFER_BYTES = 4 * 1024 };
+
 /* The latest piece that was written to the pool, which the next receiver of a multicast can share.
  */
 struct staged {
@@ -106,6 +109,8 @@ static bool push_offer(struct send *send, struct staged *staged)
      * the pool, or a receiver could not pull from a sender that has left MPI. */
     struct channel *channel = &send->endpoint->channel;
     int64_t bytes = channel_is_congested(channel) ? 0 : min64(send->data.bytes, send->piece_bytes);
+    if (send->endpoint->is_remote)
+        bytes = min64(bytes, REMOTE_OFFER_BYTES);
     struct frame *frame = bytes ? stage(channel, &send->data, 0, bytes, staged) : NULL;
     if (!frame) {
         bytes = 0;
@@ -211,7 +216,7 @@ bool send_backlog(struct endpoint *endpoint)
 static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes)
 {
     if (endpoint->is_remote)
-        return PACKET_PAYLOAD_BYTES;
+        return bytes <= PACKET_PAYLOAD_BYTES ? PACKET_PAYLOAD_BYTES : PACKET_STREAM_BYTES;
     return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
 }
 

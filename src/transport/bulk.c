@@ -7,7 +7,7 @@
 #include "transport/remote.h"
 
 /* Over TCP, pieces let the receiver's kernel work while the sender's still does. */
-enum { SMALLEST_PIECE_BYTES = 64 * 1024, PIECE_LIMIT = 32, POSTED_LIMIT = 1024 };
+enum { PIECE_LIMIT = 32, POSTED_LIMIT = 1024 };
 
 struct piece {
     struct transfer transfer;
@@ -132,8 +132,8 @@ static int64_t choose_piece_bytes(int64_t bytes)
     courier_unlock();
     if (left <= 0)
         return 0;
-    int64_t count = min64(min64(divide_up(left, 8), PIECE_LIMIT), bytes / SMALLEST_PIECE_BYTES);
-    int64_t piece_bytes = divide_up(bytes, max64(count, 1));
+    int64_t most = min64(divide_up(left, 8), PIECE_LIMIT);
+    int64_t piece_bytes = min64(round_up(divide_up(bytes, most), PACKET_STREAM_BYTES), bytes);
     return piece_bytes <= fabric_traits.largest_transfer ? piece_bytes : 0;
 }
 

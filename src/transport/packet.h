@@ -9,6 +9,8 @@
 enum {
     PACKET_ALIGNMENT = 16, /* reductions read straight from a payload */
     PACKET_PAYLOAD_BYTES = 64 * 1024,
+    /* For long data. With its headers this fits in one 64 KB segment of the kernel's. */
+    PACKET_STREAM_BYTES = 63 * 1024,
     SMALL_PACKET_BYTES = 512,
     LARGE_PACKET_BYTES = PACKET_PAYLOAD_BYTES + SMALL_PACKET_BYTES
 };
