@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -148,6 +149,12 @@ bool linux_visit_cpu(int index, int count)
     sched_setaffinity(0, sizeof only, &only);
     sched_setaffinity(0, sizeof allowed, &allowed);
     return true;
+}
+
+uint64_t linux_pid_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes)

@@ -65,7 +65,7 @@ static bool find_file(peer_id peer, uintptr_t address, struct program_file *file
         return program_file_at(getpid(), address, file);
     if (!peer_is_on_this_machine(peer))
         return find_remote_file(peer, address, file);
-    return program_file_at(segment.mailboxes[placement_local_rank_of(peer)].pid, address, file);
+    return program_file_at(segment_pid_of(placement_local_rank_of(peer)), address, file);
 }
 
 static void add_mark(struct text *text, peer_id peer, const uintptr_t *frames, int count)

@@ -39,6 +39,5 @@ bool claim_take(const struct claim *claim, int sender, int64_t from, int64_t to)
 
 bool claim_read(const struct claim *claim, int sender, int64_t from, int64_t to, void *into)
 {
-    return linux_read_process(segment.mailboxes[sender].pid, claim->address + from, into,
-                              to - from);
+    return linux_read_process(segment_pid_of(sender), claim->address + from, into, to - from);
 }

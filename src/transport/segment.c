@@ -109,9 +109,16 @@ void segment_attach(void)
     segment.mailboxes = (struct mailbox *)(base + mailboxes);
     segment.homes = base + homes;
     segment.mailboxes[segment.rank].pid = getpid();
+    segment.mailboxes[segment.rank].pid_namespace = linux_pid_namespace();
     segment.senders = memory_array(segment.size + 1, sizeof *segment.senders);
     for (int rank = 0; rank < segment.size; rank++)
         segment.senders[rank] =
             (struct sender){segment_home(rank)->pool, placement_job_rank_of(rank)};
     segment.cores = job.size > 1 ? count_cores() : 1;
+}
+
+pid_t segment_pid_of(int rank)
+{
+    uint64_t ours = segment.mailboxes[segment.rank].pid_namespace;
+    return ours && segment.mailboxes[rank].pid_namespace == ours ? segment.mailboxes[rank].pid : 0;
 }

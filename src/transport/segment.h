@@ -42,7 +42,8 @@ struct mailbox {
     _Alignas(CACHE_PAIR) atomic_uint asleep;
     atomic_bool congested; /* it holds too many unmatched bytes to take more */
     atomic_bool credit_wanted;
-    pid_t pid;
+    pid_t pid; /* see segment_pid_of */
+    uint64_t pid_namespace;
     char doorbell[5]; /* see doorbell.h; empty if it sleeps on `asleep` */
 
     _Alignas(CACHE_PAIR) atomic_uint rings_taken;
@@ -98,6 +99,10 @@ static inline int frame_sender(const struct frame *frame)
 {
     return segment.senders[frame->sender].job_rank;
 }
+
+/* A rank's process id, or 0, which is no process, if that number means another one here: each rank
+ * may be in a container of its own. */
+pid_t segment_pid_of(int rank);
 
 static inline struct home *segment_home(int rank)
 {
