@@ -7,6 +7,19 @@ from .kinds import KINDS, Check, Family
 from .table import Function, Parameter, Table, split_arguments
 
 HEAD = "/* Generated from the API tables. */"
+LENGTHS = {
+    "peers": "comm_->peer_count",
+    "ranks": "comm_->size",
+    "in_neighbors": "comm_indegree(comm_)",
+    "out_neighbors": "comm_outdegree(comm_)",
+}
+CONDITIONS = {
+    "root": "argument_is_own_root(root, comm_)",
+    "leaf": "root != MPI_ROOT && root != MPI_PROC_NULL",
+    "active": "root != MPI_PROC_NULL",
+    "leader": "local_comm_->rank == local_leader",
+    "op": "op != MPI_NO_OP",
+}
 
 
 @dataclass
@@ -32,7 +45,7 @@ def run_check(check: Check | None, name: str, value: str) -> list[str]:
 
 
 def length_of(p: Parameter) -> str:
-    return "comm_->peer_count" if p.length == "peers" else p.length
+    return LENGTHS.get(p.length, p.length)
 
 
 def pointer_check(p: Parameter) -> list[str]:
@@ -178,7 +191,7 @@ def pass_parameter(p: Parameter, large: bool) -> Passing:
 
 def check_order(p: Parameter) -> int:
     """Parameters are checked after those that their own checks read."""
-    if p.kind_name in ("comm", "win") and p.direction != "out":
+    if p.kind.object in ("comm", "win") and p.direction != "out":
         return 0
     if p.kind_name == "root":
         return 1
@@ -190,8 +203,7 @@ def check_order(p: Parameter) -> int:
 def when_significant(p: Parameter, lines: list[str]) -> list[str]:
     if not p.conditions or not lines:
         return lines
-    named = {"root": "comm_->rank == root", "op": "op != MPI_NO_OP"}
-    tests = [named.get(c, f"{c} != MPI_IN_PLACE") for c in p.conditions]
+    tests = [CONDITIONS.get(c, f"{c} != MPI_IN_PLACE") for c in p.conditions]
     return [f"if ({' && '.join(tests)}) {{", *indent(lines), "}"]
 
 
@@ -205,7 +217,11 @@ def call_expression(function: Function, passed: dict[str, str]) -> str:
     if not match:
         raise SystemExit(f"{function.name}: bad call '{function.call}'")
     meanings = passed | {"...": ", ".join(everything), "LARGE": str(function.large).lower()}
-    return f"{match[1]}({', '.join(meanings.get(a, a) for a in split_arguments(match[2]))})"
+    arguments = ", ".join(meanings.get(a, a) for a in split_arguments(match[2]))
+    call = f"{match[1]}({arguments})"
+    if "inter" in function.flags:
+        return f"UNLIKELY(comm_is_inter(comm_)) ? {match[1]}_inter({arguments}) : {call}"
+    return call
 
 
 def error_target(function: Function) -> str:
@@ -216,7 +232,7 @@ def error_target(function: Function) -> str:
     if "file_errors" in function.flags:
         return "file_error_target(NULL)"
     for p in function.parameters:
-        if p.kind_name in ("comm", "win") and p.direction != "out":
+        if p.kind.object in ("comm", "win") and p.direction != "out":
             return f"(struct object *){p.name}_"
     return "NULL"
 
@@ -272,14 +288,15 @@ def entry_source(table: Table) -> str:
     return "\n".join(lines)
 
 
-def api_prototype(function: Function) -> str:
+def api_prototype(function: Function, suffix: str = "") -> str:
     if function.returns:
         declared = [p.declare(False) for p in function.parameters]
     else:
         declared = [pass_parameter(p, False).declaration for p in function.own_parameters]
     if function.form:
         declared += ["enum call_form form", "struct request **request"]
-    return f"{function.return_type} api_{function.api_name}({', '.join(declared) or 'void'});"
+    name = f"api_{function.api_name}{suffix}"
+    return f"{function.return_type} {name}({', '.join(declared) or 'void'});"
 
 
 def api_header(tables: list[Table]) -> str:
@@ -289,5 +306,6 @@ def api_header(tables: list[Table]) -> str:
     lines += ['#include "base/integers.h"', "#include <mpi.h>"]
     lines += [f"struct {name};" for name in objects]
     lines += dict.fromkeys(api_prototype(f) for f in functions if not f.call)
+    lines += dict.fromkeys(api_prototype(f, "_inter") for f in functions if "inter" in f.flags)
     lines += [f"{f.prototype('entry_')};" for f in functions]
     return "\n".join([*lines, "#endif", ""])

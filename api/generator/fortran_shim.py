@@ -177,7 +177,7 @@ def call_lines(procedure: Procedure, call: str, has_sections: bool) -> list[str]
     function = procedure.function
     kinds = {p.kind_name for p in function.parameters}
     if has_sections:
-        owners = [p for p in function.parameters if p.kind_name in ("comm", "win", "file")]
+        owners = [p for p in function.parameters if p.kind.object in ("comm", "win", "file")]
         targets = [f"{p.kind.handle_kind}, HANDLE_BITS({p.name})" for p in owners]
         target = targets[0] if targets else "HANDLE_COMM, 0"
         refusal = f'section_refuse(refused, "MPI_{function.c_name}", {target})'

@@ -82,8 +82,20 @@ KINDS = {
     "rank": integer(check=in_comm("MPI_ERR_RANK")),
     "dest": integer(check=in_comm("MPI_ERR_RANK", "MPI_PROC_NULL")),
     "source": integer(check=in_comm("MPI_ERR_RANK", "MPI_PROC_NULL", "MPI_ANY_SOURCE")),
-    "root": integer(check=in_comm("MPI_ERR_ROOT")),
+    "root": integer(
+        check=Check(
+            "argument_is_bad_root({value}, comm_)",
+            "argument_bad_rank(MPI_ERR_ROOT, {name}, {value}, comm_)",
+        )
+    ),
+    "weight": integer(),  # an array of them may be a sentinel
     "comm": handle("comm"),
+    "intracomm": handle(
+        "comm", Check("comm_is_inter({value})", "argument_wrong_comm({name}, {value})")
+    ),
+    "intercomm": handle(
+        "comm", Check("!comm_is_inter({value})", "argument_wrong_comm({name}, {value})")
+    ),
     "group": handle("group"),
     "type": handle("datatype"),
     "datatype": handle(

@@ -8,7 +8,7 @@ from pathlib import Path
 from .kinds import KINDS, Family, Kind
 
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
-FLAGS |= {"file_errors"}
+FLAGS |= {"file_errors", "inter"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"
@@ -41,7 +41,8 @@ class Parameter:
         const = "const " if self.direction == "in" else ""
         if "{name}" in c_type:
             return c_type.format(name=self.name)
-        if self.kind.family in (Family.STATUS, Family.STRING):
+        # Compilers warn of a sentinel that is passed for a parameter in array form.
+        if self.kind.family in (Family.STATUS, Family.STRING) or self.kind_name == "weight":
             return f"{const}{c_type} *{self.name}"
         if self.length:
             return f"{const}{c_type} {self.name}[]"

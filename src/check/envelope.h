@@ -27,6 +27,11 @@ struct envelope {
 
 enum { COLLECTIVE_OP_SHIFT = 6, COLLECTIVE_ROOT_SHIFT = 11, ORIGIN_SITE_SHIFT = 16 };
 
+/* The root of a call on an intercommunicator that has none, or at a rank that is not told it. */
+enum { COLLECTIVE_NO_ROOT = UINT32_MAX >> COLLECTIVE_ROOT_SHIFT };
+
+_Static_assert(COLLECTIVE_Finalize < 1 << COLLECTIVE_OP_SHIFT, "every kind must fit its bits");
+
 /* What all ranks of a collective must agree on, besides the data. */
 static inline uint32_t collective_word(enum collective_kind kind, uint8_t op_id, int root)
 {

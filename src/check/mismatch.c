@@ -60,9 +60,14 @@ static bool has_equal_blocks(const struct envelope *call)
     case COLLECTIVE_Reduce_scatter:
     case COLLECTIVE_File_read_all:
     case COLLECTIVE_File_write_all:
+    case COLLECTIVE_Neighbor_allgather:
+    case COLLECTIVE_Neighbor_allgatherv:
+    case COLLECTIVE_Neighbor_alltoall:
+    case COLLECTIVE_Neighbor_alltoallv:
+    case COLLECTIVE_Neighbor_alltoallw:
         return false;
-    default:
-        return true;
+    default: /* the two groups of an intercommunicator may send different amounts */
+        return collective_word_root(call->collective) != COLLECTIVE_NO_ROOT;
     }
 }
 

@@ -53,6 +53,9 @@ static void add_value(struct text *text, enum disagreement about, const struct e
 {
     if (about == DISAGREE_ON_CALL)
         text_add(text, "%s", collective_name(call->collective));
+    else if (about == DISAGREE_ON_ROOT &&
+             collective_word_root(call->collective) == COLLECTIVE_NO_ROOT)
+        text_add(text, "root=MPI_PROC_NULL");
     else if (about == DISAGREE_ON_ROOT)
         text_add(text, "root=%d", collective_word_root(call->collective));
     else if (about == DISAGREE_ON_OP)

@@ -231,6 +231,8 @@ void report_add_this_rank(struct text *text)
 
 void report_add_comm(struct text *text, const struct comm *comm)
 {
+    if (comm && comm->owner && comm->owner->kind == HANDLE_COMM)
+        comm = (const struct comm *)comm->owner;
     if (!comm) {
         text_add(text, "a communicator that has been freed");
     } else if ((comm->name && *comm->name) || !comm->site) {

@@ -57,10 +57,11 @@ static struct integers copy_of_integers(struct integers array, int size)
 static void for_each_object(struct coll *coll, void (*visit)(struct object *))
 {
     const struct blocks *buffers[] = {&coll->send, &coll->receive};
+    const int lengths[] = {coll->send_blocks, coll->receive_blocks};
     for (size_t i = 0; i < ARRAY_LENGTH(buffers); i++) {
         if (buffers[i]->type)
             visit(&buffers[i]->type->object);
-        for (int rank = 0; buffers[i]->types && rank < coll->size; rank++)
+        for (int rank = 0; buffers[i]->types && rank < lengths[i]; rank++)
             if (buffers[i]->types[rank])
                 visit(&buffers[i]->types[rank]->object);
     }
@@ -81,7 +82,7 @@ static void blocks_own_arrays(struct blocks *blocks, int size)
 
 static void blocks_free_arrays(struct blocks *blocks)
 {
-    if ((!blocks->type && !blocks->types) || !blocks->counts.values)
+    if (!blocks->type && !blocks->types)
         return;
     free((void *)blocks->counts.values);
     free((void *)blocks->displacements.values);
@@ -114,8 +115,8 @@ static struct request *make_request(struct coll *call, enum call_form form)
         (struct coll *)request_new_of_type(call->request.comm, &types[form], sizeof *coll);
     memcpy(&coll->first, &call->first, offsetof(struct coll, tree) - offsetof(struct coll, first));
     coll->held = NULL;
-    blocks_own_arrays(&coll->send, coll->size);
-    blocks_own_arrays(&coll->receive, coll->size);
+    blocks_own_arrays(&coll->send, coll->send_blocks);
+    blocks_own_arrays(&coll->receive, coll->receive_blocks);
     for_each_object(coll, object_retain);
     if (form == CALL_PERSISTENT)
         coll->request.active = false;
@@ -188,6 +189,14 @@ int blocks_judge_apart(const struct blocks *own, const struct blocks *all, int r
 {
     TRY(overlap_check_buffers(blocks_only(own), blocks_at(all, 0)));
     return overlap_check_buffers(blocks_only(own), blocks_at(all, rank));
+}
+
+int blocks_check_any(const struct blocks *blocks, const char *name, int size)
+{
+    if (!size || (!blocks->type && !blocks->types))
+        return MPI_SUCCESS;
+    return blocks->counts.values ? blocks_check(blocks, name, size)
+                                 : blocks_check_only(blocks, name);
 }
 
 int coll_refuse_in_place(const char *name, const struct coll *coll)

@@ -37,6 +37,7 @@ struct coll {
     coll_step *first, *next;
     struct envelope envelope; /* for the next message, in either direction */
     int rank, size, root;
+    int send_blocks, receive_blocks; /* the lengths of the two buffers' arrays */
     bool in_place;
     struct blocks send, receive;
     struct reduction reduction;
@@ -61,7 +62,7 @@ static ALWAYS_INLINE void coll_init(struct coll *coll, enum collective_kind kind
     coll->envelope.origin = envelope_origin(this_call.site, datatype_byte);
     coll->envelope.bytes = 0;
     coll->rank = comm->rank;
-    coll->size = comm->size;
+    coll->size = coll->send_blocks = coll->receive_blocks = comm->size;
     coll->root = root;
     coll->in_place = false;
     coll->send.type = coll->receive.type = NULL;
@@ -92,6 +93,15 @@ static ALWAYS_INLINE struct blocks blocks_uneven(const void *base, struct intege
                                                  struct datatype *type)
 {
     return (struct blocks){(char *)base, type, .counts = counts, .displacements = displacements};
+}
+
+/* As blocks_uneven, with a type for each block. */
+static inline struct blocks blocks_typed(const void *base, struct integers counts,
+                                         struct integers displacements,
+                                         struct datatype *const *types)
+{
+    return (struct blocks){(char *)base, .counts = counts, .displacements = displacements,
+                           .types = types};
 }
 
 /* Assigns member by member, which a compiler does straight from registers. */
@@ -136,6 +146,8 @@ static ALWAYS_INLINE struct span blocks_at(const struct blocks *blocks, int rank
 /* The argument checks that the entry points cannot make. `name` is the buffer's. */
 int blocks_check(const struct blocks *blocks, const char *name, int size);
 int blocks_check_only(const struct blocks *blocks, const char *name);
+/* For a buffer of any form, or an absent one, in a call that has no MPI_IN_PLACE. */
+int blocks_check_any(const struct blocks *blocks, const char *name, int size);
 int coll_refuse_in_place(const char *name, const struct coll *coll);
 
 int blocks_judge_apart(const struct blocks *own, const struct blocks *all, int rank);

@@ -19,6 +19,9 @@ static void exchange_nothing(struct coll *coll, bool sends)
 
 void coll_pass_gate(struct coll *coll)
 {
+    /* Ranks of an intercommunicator that pass MPI_PROC_NULL could not describe the call. */
+    if (coll->request.comm->second_group)
+        return;
     coll_describe(coll, span_of_bytes(NULL, 0));
     exchange_nothing(coll, coll->rank != 0);
     exchange_nothing(coll, coll->rank == 0);

@@ -20,4 +20,15 @@ static inline struct comm *construct_child(const struct comm *parent, struct gro
     return comm_new(group, context, parent->object.errhandler);
 }
 
+/* As construct_child, but an intercommunicator unless `remote` is `group`. */
+static inline struct comm *construct_sides(const struct comm *parent, struct group *group,
+                                           struct group *remote, uint64_t context)
+{
+    return comm_new_inter(group, remote, context, parent->object.errhandler);
+}
+
+/* As MPI_Intercomm_create. `bridge` and what follows it matter only at the leader. */
+int construct_inter(struct comm *local, int leader, struct comm *bridge, int remote_leader, int tag,
+                    struct comm **newcomm);
+
 #endif

@@ -62,6 +62,13 @@ int api_comm_create(struct comm *comm, struct group *group, struct comm **newcom
     return code;
 }
 
+int api_comm_create_inter(struct comm *comm, struct group *group, struct comm **newcomm)
+{
+    TRY(check_subgroup(comm, group));
+    return construct_split(COLLECTIVE_Comm_create, comm,
+                           group->rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, group->rank, newcomm);
+}
+
 /* Only the members call, so this cannot be a collective of `comm`. The context id goes down a
  * binomial tree, where a member's parent is its rank without the lowest bit. */
 static int share_context(struct comm *comm, const struct group *group, int tag, uint64_t *context)

@@ -47,14 +47,15 @@ static int abandon_on_error(struct comm *copy, int code)
 
 static int share_context(struct comm *copy, struct comm *comm, struct request **request)
 {
-    return coll_bcast_bytes(COLLECTIVE_Comm_dup, &copy->context, sizeof copy->context, 0, comm,
-                            request);
+    return coll_bcast_bytes(COLLECTIVE_Comm_dup, &copy->context, sizeof copy->context, 0,
+                            comm_whole(comm), request);
 }
 
 /* The broadcast comes first, so that a callback that fails on one rank leaves no other waiting. */
 int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
 {
-    struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
+    struct comm *copy = *newcomm =
+        construct_sides(comm, comm->group, comm->peers, comm_new_context());
     int code = share_context(copy, comm, NULL);
     return abandon_on_error(copy, code ? code : inherit(copy, comm, info));
 }
@@ -63,7 +64,8 @@ int api_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **n
 int api_comm_idup_with_info(struct comm *comm, struct info *info, struct comm **newcomm,
                             struct request **request)
 {
-    struct comm *copy = *newcomm = construct_child(comm, comm->group, comm_new_context());
+    struct comm *copy = *newcomm =
+        construct_sides(comm, comm->group, comm->peers, comm_new_context());
     int code = inherit(copy, comm, info);
     TRY(abandon_on_error(copy, code ? code : share_context(copy, comm, request)));
     coll_hold(*request, &copy->object);

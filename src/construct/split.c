@@ -41,38 +41,79 @@ static void sort_places(place *places, int count)
     }
 }
 
-/* `places` and `members` are working space for every rank of `comm`. */
-static struct comm *join_color(struct comm *comm, const struct offer *offers, place *places,
-                               peer_id *members)
+struct split {
+    const struct comm *comm; /* an intracommunicator */
+    struct offer *offers;
+    place *places; /* this and `members` are working space for every rank */
+    peer_id *members;
+    uint64_t context; /* of the latest group's rank 0 */
+};
+
+/* The ranks from `first` up to `end` that have this rank's colour. */
+static struct group *group_of_color(struct split *split, int first, int end)
 {
+    const struct offer *offers = split->offers;
     int size = 0;
-    for (int rank = 0; rank < comm->size; rank++)
-        if (offers[rank].color == offers[comm->rank].color)
-            places[size++] = place_of(offers[rank].key, rank);
-    sort_places(places, size);
+    for (int rank = first; rank < end; rank++)
+        if (offers[rank].color == offers[split->comm->rank].color)
+            split->places[size++] = place_of(offers[rank].key, rank);
+    sort_places(split->places, size);
     for (int i = 0; i < size; i++)
-        members[i] = group_peer(comm->group, (int)(uint32_t)places[i]);
-    struct group *group = group_new(members, size);
-    struct comm *child = construct_child(comm, group, offers[(uint32_t)places[0]].context);
+        split->members[i] = group_peer(split->comm->group, (int)(uint32_t)split->places[i]);
+    if (size)
+        split->context = offers[(uint32_t)split->places[0]].context;
+    return group_new(split->members, size);
+}
+
+static struct comm *join_color(struct split *split, const struct comm *parent)
+{
+    struct group *group = group_of_color(split, 0, split->comm->size);
+    struct comm *child = construct_child(parent, group, split->context);
     object_release(&group->object);
+    return child;
+}
+
+/* NULL if the colour is on one side only. */
+static struct comm *join_color_across(struct split *split, const struct comm *parent)
+{
+    const struct comm *whole = split->comm;
+    struct group *first = group_of_color(split, 0, whole->second_group);
+    struct group *second = group_of_color(split, whole->second_group, whole->size);
+    struct comm *child = NULL;
+    if (first->size && second->size)
+        child = whole->rank < whole->second_group
+                    ? construct_sides(parent, first, second, split->context)
+                    : construct_sides(parent, second, first, split->context);
+    object_release(&first->object);
+    object_release(&second->object);
     return child;
 }
 
 int construct_split(enum collective_kind kind, struct comm *comm, int color, int key,
                     struct comm **newcomm)
 {
+    struct comm *whole = comm_whole(comm);
     struct offer mine = {color == MPI_UNDEFINED ? NO_COLOR : color, key, comm_new_context()};
-    struct offer *offers =
-        memory_allocate(comm->size * (sizeof mine + sizeof(place) + sizeof(peer_id)));
-    place *places = (place *)(offers + comm->size);
-    peer_id *members = (peer_id *)(places + comm->size);
-    int code = coll_allgather_bytes(kind, &mine, offers, sizeof mine, comm);
-    *newcomm = code || mine.color == NO_COLOR ? NULL : join_color(comm, offers, places, members);
-    free(offers);
+    struct split split = {.comm = whole};
+    split.offers = memory_allocate(whole->size * (sizeof mine + sizeof(place) + sizeof(peer_id)));
+    split.places = (place *)(split.offers + whole->size);
+    split.members = (peer_id *)(split.places + whole->size);
+    int code = coll_allgather_bytes(kind, &mine, split.offers, sizeof mine, whole);
+    *newcomm = NULL;
+    if (!code && mine.color != NO_COLOR)
+        *newcomm = whole == comm ? join_color(&split, comm) : join_color_across(&split, comm);
+    free(split.offers);
     return code;
 }
 
 int api_comm_split(struct comm *comm, int color, int key, struct comm **newcomm)
 {
     return construct_split(COLLECTIVE_Comm_split, comm, color, key, newcomm);
+}
+
+/* Where both groups pass the same `high`, they keep the order that they have in the whole. */
+int api_intercomm_merge(struct comm *intercomm, int high, struct comm **newintracomm)
+{
+    return construct_split(COLLECTIVE_Intercomm_merge, comm_whole(intercomm), 0, high != 0,
+                           newintracomm);
 }

@@ -51,7 +51,7 @@ static int split_machine(struct comm *machine, int *level, struct comm **newcomm
     struct hardware_place place;
     int code = hardware_locate(&place);
     if (*level == ANY_LEVEL)
-        TRY(find_dividing_level(machine, &place, level));
+        TRY(find_dividing_level(comm_whole(machine), &place, level));
     int part = *level == NO_LEVEL ? HARDWARE_NOWHERE : place.parts[*level];
     TRY(construct_split(COLLECTIVE_Comm_split_type, machine,
                         part == HARDWARE_NOWHERE ? MPI_UNDEFINED : part, 0, newcomm));
@@ -60,10 +60,10 @@ static int split_machine(struct comm *machine, int *level, struct comm **newcomm
 
 static int split_at_level(struct comm *comm, int *level, int key, struct comm **newcomm)
 {
-    int color = *level == NO_LEVEL ? MPI_UNDEFINED : first_rank_on_this_machine(comm);
+    int color = *level == NO_LEVEL ? MPI_UNDEFINED : first_rank_on_this_machine(comm_whole(comm));
     TRY(construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm));
     struct comm *machine = *newcomm;
-    if (machine && *level == ANY_LEVEL && machine->size < comm->size)
+    if (machine && *level == ANY_LEVEL && comm_whole(machine)->size < comm_whole(comm)->size)
         *level = HARDWARE_MACHINE;
     if (!machine || *level == HARDWARE_MACHINE)
         return MPI_SUCCESS;
@@ -76,7 +76,7 @@ static int split_at_level(struct comm *comm, int *level, int key, struct comm **
 static int split_by_process_set(struct comm *comm, const char *name, int key, struct comm **newcomm)
 {
     int color = strcmp(name, "mpi://WORLD") == 0  ? 0
-                : strcmp(name, "mpi://SELF") == 0 ? comm->rank
+                : strcmp(name, "mpi://SELF") == 0 ? comm_whole(comm)->rank
                                                   : MPI_UNDEFINED;
     return construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm);
 }

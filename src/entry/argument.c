@@ -16,8 +16,9 @@ int argument_negative(int error_class, const char *name, int64_t value)
 
 int argument_bad_rank(int error_class, const char *name, int rank, const struct comm *comm)
 {
-    return error_new(error_class, "%s=%d is not a rank of %s, which has ranks 0 to %d", name, rank,
-                     comm_name(comm), comm->peer_count - 1);
+    return error_new(error_class, "%s=%d is not a rank of %s%s, which has ranks 0 to %d", name,
+                     rank, comm_is_inter(comm) ? "the remote group of " : "", comm_name(comm),
+                     comm->peer_count - 1);
 }
 
 int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handle)
@@ -47,6 +48,13 @@ int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handl
     return error_new(kinds[kind].error_class,
                      "%s=%#" PRIxPTR " is not %s: it has been freed, or was never set", name,
                      handle, kinds[kind].noun);
+}
+
+int argument_wrong_comm(const char *name, const struct comm *comm)
+{
+    return error_new(MPI_ERR_COMM, "%s=%s is %san intercommunicator, and this call %s", name,
+                     comm_name(comm), comm_is_inter(comm) ? "" : "not ",
+                     comm_is_inter(comm) ? "takes none" : "needs one");
 }
 
 int argument_uncommitted(const char *name, const struct datatype *type)

@@ -11,6 +11,7 @@ COLD int argument_null(const char *name);
 COLD int argument_negative(int error_class, const char *name, int64_t value);
 COLD int argument_bad_rank(int error_class, const char *name, int rank, const struct comm *comm);
 COLD int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handle);
+COLD int argument_wrong_comm(const char *name, const struct comm *comm);
 COLD int argument_uncommitted(const char *name, const struct datatype *type);
 COLD int argument_bad_buffer(const char *name, const void *buffer, int64_t count,
                              const struct datatype *type);
@@ -26,6 +27,17 @@ static inline bool argument_is_bad_buffer(const void *buffer, int64_t count,
         return true;
     /* MPI_BOTTOM is a null pointer too, and goes with a type of absolute addresses. */
     return (buffer == MPI_IN_PLACE || (!buffer && type->true_lb == 0)) && bytes > 0;
+}
+
+static inline bool argument_is_bad_root(int root, const struct comm *comm)
+{
+    return (unsigned)root >= (unsigned)comm->peer_count &&
+           !(comm_is_inter(comm) && (root == MPI_ROOT || root == MPI_PROC_NULL));
+}
+
+static inline bool argument_is_own_root(int root, const struct comm *comm)
+{
+    return root == (comm_is_inter(comm) ? MPI_ROOT : comm->rank);
 }
 
 static inline bool argument_is_no_status(const MPI_Status *status)

@@ -62,6 +62,10 @@ uint64_t comm_new_context(void)
 static void destroy(struct object *object)
 {
     struct comm *comm = (struct comm *)object;
+    if (comm->whole) { /* a request may have it yet */
+        comm->whole->owner = NULL;
+        object_release(&comm->whole->object);
+    }
     object_release(&comm->group->object);
     object_release(&comm->peers->object);
     if (comm->hints)
@@ -80,12 +84,40 @@ struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *
     return comm;
 }
 
+struct comm *comm_new_inter(struct group *group, struct group *remote, uint64_t context,
+                            struct errhandler *errhandler)
+{
+    struct comm *comm = comm_new(group, context, errhandler);
+    object_retain(&remote->object);
+    object_release(&comm->peers->object);
+    comm->peers = remote;
+    comm->peer_count = remote->size;
+    return comm;
+}
+
+struct comm *comm_whole(struct comm *comm)
+{
+    if (!comm_is_inter(comm))
+        return comm;
+    if (!comm->whole) {
+        bool is_first = group_comes_before(comm->group, comm->peers);
+        struct group *first = is_first ? comm->group : comm->peers;
+        struct group *both = group_union(first, is_first ? comm->peers : comm->group);
+        comm->whole = comm_new(both, comm->context, comm->object.errhandler);
+        object_release(&both->object);
+        comm->whole->second_group = first->size;
+        comm->whole->site = comm->site;
+        comm->whole->owner = &comm->object;
+    }
+    return comm->whole;
+}
+
 struct comm *comm_of_context(uint64_t context)
 {
     for (uint32_t i = 0; i < handle_tables[HANDLE_COMM].used; i++) {
         struct comm *comm = (struct comm *)handle_tables[HANDLE_COMM].slots[i].object;
         if (comm && comm->context == context - context % CONTEXT_STEP)
-            return comm;
+            return comm_whole(comm);
     }
     return NULL;
 }
@@ -114,9 +146,24 @@ int api_comm_group(struct comm *comm, struct group **group)
     return MPI_SUCCESS;
 }
 
+int api_comm_remote_size(struct comm *comm, int *size)
+{
+    *size = comm->peer_count;
+    return MPI_SUCCESS;
+}
+
+int api_comm_remote_group(struct comm *comm, struct group **group)
+{
+    *group = comm->peers;
+    object_retain(&comm->peers->object);
+    return MPI_SUCCESS;
+}
+
 int api_comm_compare(struct comm *comm1, struct comm *comm2, int *result)
 {
-    *result = group_compare(comm1->group, comm2->group);
+    int local = group_compare(comm1->group, comm2->group);
+    int remote = group_compare(comm1->peers, comm2->peers);
+    *result = local == MPI_IDENT || remote == MPI_UNEQUAL ? remote : local;
     if (*result == MPI_IDENT && comm1 != comm2)
         *result = MPI_CONGRUENT;
     return MPI_SUCCESS;

@@ -17,11 +17,23 @@ enum {
     CONTEXT_STEP = 8
 };
 
-/* How every kind of topology starts. It holds no pointers, so a copy of its bytes duplicates it. */
+/* How every kind of topology starts. It holds no pointers, so a copy of its bytes duplicates it.
+ * Its last bytes are the ranks that this one receives from, and then those that it sends to. */
 struct topology {
     size_t bytes;
     int kind; /* such as MPI_CART */
+    int indegree, outdegree;
 };
+
+static inline int *topology_destinations(const struct topology *topology)
+{
+    return (int *)((char *)topology + topology->bytes) - topology->outdegree;
+}
+
+static inline int *topology_sources(const struct topology *topology)
+{
+    return topology_destinations(topology) - topology->indegree;
+}
 
 struct comm {
     struct object object;
@@ -37,7 +49,9 @@ struct comm {
     struct send_buffer *buffer; /* attached for buffered sends, or NULL */
     char *name;                 /* or NULL */
     const void *site;           /* of the call that made it; NULL if it is predefined */
-    struct object *owner;       /* the window or file that has it for its own traffic, or NULL */
+    struct object *owner;       /* the window, file or intercommunicator whose traffic it has */
+    struct comm *whole;         /* of an intercommunicator, once needed: see comm_whole */
+    int second_group;           /* in such a one: the rank at which the second group starts */
 };
 
 extern struct comm comm_world, comm_self;
@@ -50,6 +64,13 @@ uint64_t comm_new_context(void);
 
 /* Returns a communicator with one reference. It takes its own on the group and the handler. */
 struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *errhandler);
+
+struct comm *comm_new_inter(struct group *group, struct group *remote, uint64_t context,
+                            struct errhandler *errhandler);
+
+/* An intercommunicator's collectives run on a hidden communicator of both its groups, in an order
+ * that both know, with the same context id. Returns that, or any other communicator as it is. */
+struct comm *comm_whole(struct comm *comm);
 
 /* The communicator that has this context id, at any offset; or NULL. It is slow. */
 struct comm *comm_of_context(uint64_t context);
@@ -74,6 +95,16 @@ static inline peer_id comm_peer(const struct comm *comm, int rank)
 static inline bool comm_is_inter(const struct comm *comm)
 {
     return comm->peers != comm->group;
+}
+
+static inline int comm_indegree(const struct comm *comm)
+{
+    return comm->topology ? comm->topology->indegree : 0;
+}
+
+static inline int comm_outdegree(const struct comm *comm)
+{
+    return comm->topology ? comm->topology->outdegree : 0;
 }
 
 #endif

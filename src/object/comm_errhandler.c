@@ -13,7 +13,10 @@ int api_comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
 
 int api_comm_set_errhandler(struct comm *comm, struct errhandler *errhandler)
 {
-    return errhandler_set(&comm->object, errhandler);
+    TRY(errhandler_set(&comm->object, errhandler));
+    if (comm->whole) /* for the requests that outlast an intercommunicator */
+        errhandler_attach(&comm->whole->object, errhandler);
+    return MPI_SUCCESS;
 }
 
 int api_comm_get_errhandler(struct comm *comm, struct errhandler **errhandler)

@@ -26,6 +26,19 @@ static inline peer_id group_peer(const struct group *group, int rank)
 struct group *group_new(const peer_id *members, int size);
 struct group *group_new_range(peer_id first, peer_id step, int size);
 
+struct group *group_union(struct group *first, struct group *second);
+
+/* A process, as every process knows it. Peer ids mean nothing elsewhere, so members travel as
+ * these. */
+typedef uint64_t process_name;
+
+/* `names` has an element for each member. group_unpack returns a group with one reference. */
+void group_pack(const struct group *group, process_name *names);
+struct group *group_unpack(const process_name *names, int size);
+
+/* An order of disjoint groups, none empty, on which all processes agree. */
+bool group_comes_before(const struct group *a, const struct group *b);
+
 /* The rank of a process in the group, or MPI_UNDEFINED. */
 int group_rank_of(struct group *group, peer_id peer);
 

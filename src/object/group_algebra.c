@@ -40,13 +40,18 @@ static struct group *filtered(const struct group *from, bool inside, struct grou
     return draft_finish(&draft);
 }
 
+struct group *group_union(struct group *first, struct group *second)
+{
+    struct draft draft = draft_new(first->size + second->size);
+    for (; draft.size < first->size; draft.size++)
+        draft.members[draft.size] = group_peer(first, draft.size);
+    draft_add(&draft, second, false, first);
+    return draft_finish(&draft);
+}
+
 int api_group_union(struct group *group1, struct group *group2, struct group **newgroup)
 {
-    struct draft draft = draft_new(group1->size + group2->size);
-    for (; draft.size < group1->size; draft.size++)
-        draft.members[draft.size] = group_peer(group1, draft.size);
-    draft_add(&draft, group2, false, group1);
-    *newgroup = draft_finish(&draft);
+    *newgroup = group_union(group1, group2);
     return MPI_SUCCESS;
 }
 

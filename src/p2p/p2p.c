@@ -123,6 +123,18 @@ int p2p_receive_bytes(void *data, int64_t bytes, int source, int tag, struct com
     return receive_and_wait(&receive, comm, NULL);
 }
 
+int p2p_swap_bytes(const void *mine, int64_t my_bytes, void *theirs, int64_t their_bytes, int rank,
+                   int tag, struct comm *comm, int context)
+{
+    struct operation send = {span_of_bytes(mine, my_bytes), rank, tag, context};
+    struct request request;
+    request_init_on_stack(&request, comm);
+    operation_send(&request, &send, &send.data, SEND_STANDARD);
+    int code = p2p_receive_bytes(theirs, their_bytes, rank, tag, comm, context);
+    wait_for_request(&request);
+    return code;
+}
+
 int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *send_type, int dest,
                  int send_tag, void *receive_buffer, int64_t receive_count,
                  struct datatype *receive_type, int source, int receive_tag, struct comm *comm,

@@ -32,4 +32,8 @@ int p2p_send_bytes(const void *data, int64_t bytes, int dest, int tag, struct co
 int p2p_receive_bytes(void *data, int64_t bytes, int source, int tag, struct comm *comm,
                       int context);
 
+/* Both at once, with one rank. */
+int p2p_swap_bytes(const void *mine, int64_t my_bytes, void *theirs, int64_t their_bytes, int rank,
+                   int tag, struct comm *comm, int context);
+
 #endif

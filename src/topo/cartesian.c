@@ -1,8 +1,8 @@
 /* Cartesian topologies. Ranks fill the grid in row-major order, and are never reordered. */
 #include "api.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "construct/construct.h"
+#include "topo/topology.h"
 
 struct grid {
     struct topology topology;
@@ -14,36 +14,21 @@ struct grid {
     } axes[];
 };
 
-/* The caller adds the axes, up to `limit` of them, and then attaches it. */
-static struct grid *grid_new(int limit)
+/* The caller adds the axes, and then attaches it. */
+static struct grid *grid_new(int ndims)
 {
-    size_t bytes = sizeof(struct grid) + limit * sizeof(struct axis);
-    struct grid *grid = memory_array(1, bytes);
-    grid->topology = (struct topology){.bytes = bytes, .kind = MPI_CART};
-    return grid;
-}
-
-static void grid_attach(struct grid *grid, struct comm *comm)
-{
-    int stride = 1;
-    for (int i = grid->ndims - 1; i >= 0; i--) {
-        grid->axes[i].stride = stride;
-        stride *= grid->axes[i].length;
-    }
-    comm->topology = &grid->topology;
+    return topology_new(MPI_CART, sizeof(struct grid) + ndims * sizeof(struct axis), 2 * ndims,
+                        2 * ndims);
 }
 
 static const struct grid *grid_of(const struct comm *comm)
 {
-    return comm->topology && comm->topology->kind == MPI_CART ? (const struct grid *)comm->topology
-                                                              : NULL;
+    return (const struct grid *)comm->topology;
 }
 
 static int check_grid(const struct comm *comm)
 {
-    if (!grid_of(comm))
-        return error_new(MPI_ERR_TOPOLOGY, "comm=%s has no Cartesian topology", comm_name(comm));
-    return MPI_SUCCESS;
+    return topology_check(comm, MPI_CART);
 }
 
 /* For an argument with an element for each dimension. */
@@ -68,6 +53,26 @@ static int coordinate_within(const struct axis *axis, int64_t coordinate)
     return coordinate >= 0 && coordinate < axis->length ? (int)coordinate : -1;
 }
 
+static int neighbour(const struct axis *axis, int rank, int64_t distance)
+{
+    int from = coordinate_of(axis, rank), to = coordinate_within(axis, from + distance);
+    return to < 0 ? MPI_PROC_NULL : rank + (to - from) * axis->stride;
+}
+
+static void grid_attach(struct grid *grid, struct comm *comm)
+{
+    int *sources = topology_sources(&grid->topology);
+    int *destinations = topology_destinations(&grid->topology);
+    int stride = 1;
+    for (int i = grid->ndims - 1; i >= 0; i--) {
+        grid->axes[i].stride = stride;
+        stride *= grid->axes[i].length;
+    }
+    for (int i = 0; i < 2 * grid->ndims; i++)
+        sources[i] = destinations[i] = neighbour(&grid->axes[i / 2], comm->rank, i % 2 ? 1 : -1);
+    comm->topology = &grid->topology;
+}
+
 static int count_points(const struct comm *comm, int ndims, const int dims[], int *points)
 {
     *points = 1;
@@ -80,12 +85,6 @@ static int count_points(const struct comm *comm, int ndims, const int dims[], in
                              dims[i], comm->size, comm_name(comm));
         *points *= dims[i];
     }
-    return MPI_SUCCESS;
-}
-
-int api_topo_test(struct comm *comm, int *status)
-{
-    *status = comm->topology ? comm->topology->kind : MPI_UNDEFINED;
     return MPI_SUCCESS;
 }
 
@@ -110,11 +109,15 @@ int api_cart_sub(struct comm *comm, const int remain_dims[], struct comm **newco
     TRY(check_grid_array(comm, "remain_dims", remain_dims));
     const struct grid *grid = grid_of(comm);
     int corner = comm->rank; /* the first rank of this one's subgrid */
-    for (int i = 0; i < grid->ndims; i++)
-        if (remain_dims[i])
+    int remaining = 0;
+    for (int i = 0; i < grid->ndims; i++) {
+        if (remain_dims[i]) {
             corner -= coordinate_of(&grid->axes[i], comm->rank) * grid->axes[i].stride;
+            remaining++;
+        }
+    }
     TRY(construct_split(COLLECTIVE_Cart_sub, comm, corner, 0, newcomm));
-    struct grid *subgrid = grid_new(grid->ndims);
+    struct grid *subgrid = grid_new(remaining);
     for (int i = 0; i < grid->ndims; i++)
         if (remain_dims[i])
             subgrid->axes[subgrid->ndims++] = grid->axes[i];
@@ -176,12 +179,6 @@ int api_cart_rank(struct comm *comm, const int coords[], int *rank)
     }
     *rank = sum;
     return MPI_SUCCESS;
-}
-
-static int neighbour(const struct axis *axis, int rank, int64_t distance)
-{
-    int from = coordinate_of(axis, rank), to = coordinate_within(axis, from + distance);
-    return to < 0 ? MPI_PROC_NULL : rank + (to - from) * axis->stride;
 }
 
 int api_cart_shift(struct comm *comm, int direction, int disp, int *rank_source, int *rank_dest)

@@ -1,0 +1,211 @@
+/* The collectives that only move data between the groups of an intercommunicator. Each block goes
+ * straight to its receiver, in one round. */
+#include "coll/inter.h"
+#include "api.h"
+#include "base/error.h"
+
+void inter_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root)
+{
+    int named_root = root == MPI_PROC_NULL ? COLLECTIVE_NO_ROOT
+                     : root == MPI_ROOT    ? comm->rank
+                                           : root;
+    coll_init(coll, kind, comm_whole(comm), named_root);
+    if (root != MPI_PROC_NULL)
+        coll->root += inter_side(coll, root == MPI_ROOT).first;
+    coll->send = coll->receive = (struct blocks){0};
+    coll->send_blocks = coll->receive_blocks = comm->peer_count;
+}
+
+int inter_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request)
+{
+    if (coll->send.base == MPI_IN_PLACE || coll->receive.base == MPI_IN_PLACE)
+        return error_new(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed on an intercommunicator");
+    TRY(blocks_check_any(&coll->send, "sendbuf", coll->send_blocks));
+    TRY(blocks_check_any(&coll->receive, "recvbuf", coll->receive_blocks));
+    return coll_launch(coll, first, form, request);
+}
+
+void inter_send_to_side(struct coll *coll, struct side side, struct span data)
+{
+    struct endpoint *targets[SEND_MANY_LIMIT];
+    for (int rank = side.first, end = rank + side.count; rank < end;) {
+        int count = 0;
+        for (; rank < end && count < SEND_MANY_LIMIT; rank++)
+            if (rank != coll->rank)
+                targets[count++] = comm_endpoint(coll->request.comm, rank);
+        send_start_many(&coll->request, targets, count, &coll->envelope, &data);
+    }
+}
+
+static void send_to_all(struct coll *coll)
+{
+    struct span block = blocks_only(&coll->send);
+    if (block.bytes) {
+        coll_describe(coll, block);
+        inter_send_to_side(coll, inter_side(coll, false), block);
+    }
+}
+
+/* Each rank starts at another, so that they do not all write to the same one at once. */
+static void send_to_each(struct coll *coll)
+{
+    struct side remote = inter_side(coll, false);
+    for (int turn = 0; turn < remote.count; turn++) {
+        int i = (coll->rank + turn) % remote.count;
+        coll_send_block(coll, remote.first + i, blocks_at(&coll->send, i));
+    }
+}
+
+static void receive_from_each(struct coll *coll)
+{
+    struct side remote = inter_side(coll, false);
+    for (int i = 0; i < remote.count; i++)
+        coll_receive_block(coll, remote.first + i, blocks_at(&coll->receive, i));
+}
+
+static void send_to_root(struct coll *coll)
+{
+    coll_send_block(coll, coll->root, blocks_only(&coll->send));
+}
+
+static void receive_from_root(struct coll *coll)
+{
+    coll_receive_block(coll, coll->root, blocks_only(&coll->receive));
+}
+
+static void stand_by(struct coll *coll)
+{
+    (void)coll;
+}
+
+static void allgather(struct coll *coll)
+{
+    send_to_all(coll);
+    receive_from_each(coll);
+}
+
+static void alltoall(struct coll *coll)
+{
+    send_to_each(coll);
+    receive_from_each(coll);
+}
+
+/* A rank has only the one buffer that its part needs. */
+static int launch_rooted(enum collective_kind kind, struct blocks send, struct blocks receive,
+                         int root, struct comm *comm, enum call_form form, struct request **request)
+{
+    bool gathers = kind == COLLECTIVE_Gather || kind == COLLECTIVE_Gatherv;
+    struct coll coll;
+    inter_init(&coll, kind, comm, root);
+    if (root == MPI_PROC_NULL)
+        return inter_launch(&coll, stand_by, form, request);
+    if (gathers == (root == MPI_ROOT)) {
+        coll.receive = receive;
+        return inter_launch(&coll, gathers ? receive_from_each : receive_from_root, form, request);
+    }
+    coll.send = send;
+    coll_step *spread = kind == COLLECTIVE_Bcast ? send_to_all : send_to_each;
+    return inter_launch(&coll, gathers ? send_to_root : spread, form, request);
+}
+
+static int launch(enum collective_kind kind, struct blocks send, struct blocks receive,
+                  struct comm *comm, enum call_form form, struct request **request)
+{
+    bool gathers = kind == COLLECTIVE_Allgather || kind == COLLECTIVE_Allgatherv;
+    struct coll coll;
+    inter_init(&coll, kind, comm, MPI_PROC_NULL);
+    coll.send = send;
+    coll.receive = receive;
+    return inter_launch(&coll, gathers ? allgather : alltoall, form, request);
+}
+
+int api_barrier_inter(struct comm *comm, enum call_form form, struct request **request)
+{
+    return api_barrier(comm_whole(comm), form, request);
+}
+
+int api_bcast_inter(void *buffer, int64_t count, struct datatype *datatype, int root,
+                    struct comm *comm, enum call_form form, struct request **request)
+{
+    struct blocks block = blocks_even(buffer, count, datatype);
+    return launch_rooted(COLLECTIVE_Bcast, block, block, root, comm, form, request);
+}
+
+int api_gather_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                     void *recvbuf, int64_t recvcount, struct datatype *recvtype, int root,
+                     struct comm *comm, enum call_form form, struct request **request)
+{
+    return launch_rooted(COLLECTIVE_Gather, blocks_even(sendbuf, sendcount, sendtype),
+                         blocks_even(recvbuf, recvcount, recvtype), root, comm, form, request);
+}
+
+int api_gatherv_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                      void *recvbuf, struct integers recvcounts, struct integers displs,
+                      struct datatype *recvtype, int root, struct comm *comm, enum call_form form,
+                      struct request **request)
+{
+    return launch_rooted(COLLECTIVE_Gatherv, blocks_even(sendbuf, sendcount, sendtype),
+                         blocks_uneven(recvbuf, recvcounts, displs, recvtype), root, comm, form,
+                         request);
+}
+
+int api_scatter_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                      void *recvbuf, int64_t recvcount, struct datatype *recvtype, int root,
+                      struct comm *comm, enum call_form form, struct request **request)
+{
+    return launch_rooted(COLLECTIVE_Scatter, blocks_even(sendbuf, sendcount, sendtype),
+                         blocks_even(recvbuf, recvcount, recvtype), root, comm, form, request);
+}
+
+int api_scatterv_inter(const void *sendbuf, struct integers sendcounts, struct integers displs,
+                       struct datatype *sendtype, void *recvbuf, int64_t recvcount,
+                       struct datatype *recvtype, int root, struct comm *comm, enum call_form form,
+                       struct request **request)
+{
+    return launch_rooted(COLLECTIVE_Scatterv, blocks_uneven(sendbuf, sendcounts, displs, sendtype),
+                         blocks_even(recvbuf, recvcount, recvtype), root, comm, form, request);
+}
+
+int api_allgather_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                        void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                        struct comm *comm, enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Allgather, blocks_even(sendbuf, sendcount, sendtype),
+                  blocks_even(recvbuf, recvcount, recvtype), comm, form, request);
+}
+
+int api_allgatherv_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                         void *recvbuf, struct integers recvcounts, struct integers displs,
+                         struct datatype *recvtype, struct comm *comm, enum call_form form,
+                         struct request **request)
+{
+    return launch(COLLECTIVE_Allgatherv, blocks_even(sendbuf, sendcount, sendtype),
+                  blocks_uneven(recvbuf, recvcounts, displs, recvtype), comm, form, request);
+}
+
+int api_alltoall_inter(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                       void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                       struct comm *comm, enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Alltoall, blocks_even(sendbuf, sendcount, sendtype),
+                  blocks_even(recvbuf, recvcount, recvtype), comm, form, request);
+}
+
+int api_alltoallv_inter(const void *sendbuf, struct integers sendcounts, struct integers sdispls,
+                        struct datatype *sendtype, void *recvbuf, struct integers recvcounts,
+                        struct integers rdispls, struct datatype *recvtype, struct comm *comm,
+                        enum call_form form, struct request **request)
+{
+    return launch(COLLECTIVE_Alltoallv, blocks_uneven(sendbuf, sendcounts, sdispls, sendtype),
+                  blocks_uneven(recvbuf, recvcounts, rdispls, recvtype), comm, form, request);
+}
+
+int api_alltoallw_inter(const void *sendbuf, struct integers sendcounts, struct integers sdispls,
+                        struct datatype *const *sendtypes, void *recvbuf,
+                        struct integers recvcounts, struct integers rdispls,
+                        struct datatype *const *recvtypes, struct comm *comm, enum call_form form,
+                        struct request **request)
+{
+    return launch(COLLECTIVE_Alltoallw, blocks_typed(sendbuf, sendcounts, sdispls, sendtypes),
+                  blocks_typed(recvbuf, recvcounts, rdispls, recvtypes), comm, form, request);
+}

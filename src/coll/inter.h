@@ -1,0 +1,29 @@
+/* Collectives on an intercommunicator. They run on its comm_whole, so ranks here are that one's.
+ * Each takes a number even if it is empty, since a rank that passes MPI_PROC_NULL cannot know. */
+#ifndef COLL_INTER_H
+#define COLL_INTER_H
+
+#include "coll/engine.h"
+
+struct side {
+    int first, count;
+};
+
+static inline struct side inter_side(const struct coll *coll, bool is_own)
+{
+    int boundary = coll->request.comm->second_group;
+    return (coll->rank < boundary) == is_own ? (struct side){0, boundary}
+                                             : (struct side){boundary, coll->size - boundary};
+}
+
+/* As coll_init. `root` is the program's, and MPI_PROC_NULL also stands for a call without one. */
+void inter_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root);
+
+/* Checks the buffers that the call has, and runs it. */
+int inter_launch(struct coll *coll, coll_step *first, enum call_form form,
+                 struct request **request);
+
+/* To each rank of a side but this one, written to shared memory once where that can be. */
+void inter_send_to_side(struct coll *coll, struct side side, struct span data);
+
+#endif

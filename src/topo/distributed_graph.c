@@ -1,0 +1,223 @@
+/* Distributed graph topologies, where a rank has only its own edges. Ranks are never reordered. */
+#include "api.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "construct/construct.h"
+#include "datatype/datatype.h"
+#include "topo/topology.h"
+#include <limits.h>
+
+struct distributed_graph {
+    struct topology topology;
+    bool is_weighted;
+    int weights[]; /* in the order of the neighbours: the sources', and then the destinations' */
+};
+
+static struct distributed_graph *graph_new(int indegree, int outdegree, bool is_weighted)
+{
+    struct distributed_graph *graph =
+        topology_new(MPI_DIST_GRAPH, sizeof *graph + ((size_t)indegree + outdegree) * sizeof(int),
+                     indegree, outdegree);
+    graph->is_weighted = is_weighted;
+    return graph;
+}
+
+static int check_weights(const char *name, const int *weights, int count)
+{
+    if (count && (!weights || weights == MPI_WEIGHTS_EMPTY))
+        return error_new(MPI_ERR_ARG, "%s=%s, where %d weights or MPI_UNWEIGHTED are needed", name,
+                         weights ? "MPI_WEIGHTS_EMPTY" : "NULL", count);
+    for (int i = 0; weights != MPI_UNWEIGHTED && i < count; i++)
+        if (weights[i] < 0)
+            return error_new(MPI_ERR_ARG, "%s[%d]=%d is negative", name, i, weights[i]);
+    return MPI_SUCCESS;
+}
+
+/* Halo codes list MPI_PROC_NULL for a missing neighbour, as in a grid, and other MPIs let them. */
+static int check_neighbours(const char *name, const int *ranks, int count, int size)
+{
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != MPI_PROC_NULL && (ranks[i] < 0 || ranks[i] >= size))
+            return error_new(MPI_ERR_RANK, "%s[%d]=%d is not one of the ranks 0 to %d", name, i,
+                             ranks[i], size - 1);
+    return MPI_SUCCESS;
+}
+
+static void copy_weights(int *to, int capacity, const int *from, int count)
+{
+    if (to && to != MPI_UNWEIGHTED && to != MPI_WEIGHTS_EMPTY && from != MPI_UNWEIGHTED)
+        topology_copy(to, capacity, from, count);
+}
+
+int api_dist_graph_create_adjacent(struct comm *comm_old, int indegree, const int sources[],
+                                   const int *sourceweights, int outdegree,
+                                   const int destinations[], const int *destweights,
+                                   struct info *info, int reorder, struct comm **comm_dist_graph)
+{
+    (void)reorder;
+    TRY(check_neighbours("sources", sources, indegree, comm_old->size));
+    TRY(check_neighbours("destinations", destinations, outdegree, comm_old->size));
+    TRY(check_weights("sourceweights", sourceweights, indegree));
+    TRY(check_weights("destweights", destweights, outdegree));
+    TRY(construct_prefix(COLLECTIVE_Dist_graph_create_adjacent, comm_old, comm_old->size,
+                         comm_dist_graph));
+    struct distributed_graph *graph = graph_new(
+        indegree, outdegree, sourceweights != MPI_UNWEIGHTED || destweights != MPI_UNWEIGHTED);
+    topology_copy(topology_sources(&graph->topology), indegree, sources, indegree);
+    topology_copy(topology_destinations(&graph->topology), outdegree, destinations, outdegree);
+    copy_weights(graph->weights, indegree, sourceweights, indegree);
+    copy_weights(graph->weights + indegree, outdegree, destweights, outdegree);
+    (*comm_dist_graph)->topology = &graph->topology;
+    comm_take_hints(*comm_dist_graph, info);
+    return MPI_SUCCESS;
+}
+
+/* An edge, as one of its two ranks is told of it. */
+struct edge_end {
+    int32_t neighbour, weight, is_outgoing;
+};
+
+/* Ends of edges, with those for or from each rank together. Counts and starts are in bytes. */
+struct mail {
+    struct edge_end *ends;
+    int64_t *counts, *starts;
+    int64_t total; /* of ends */
+};
+
+static struct mail mail_new(int size)
+{
+    int64_t *numbers = memory_array(2 * (size_t)size, sizeof *numbers);
+    return (struct mail){.counts = numbers, .starts = numbers + size};
+}
+
+static void mail_make_room(struct mail *mail, int size)
+{
+    int64_t bytes = 0;
+    for (int rank = 0; rank < size; bytes += mail->counts[rank++])
+        mail->starts[rank] = bytes;
+    mail->ends = memory_allocate(bytes);
+    mail->total = bytes / (int64_t)sizeof *mail->ends;
+}
+
+static void mail_free(struct mail *mail)
+{
+    free(mail->ends);
+    free(mail->counts);
+}
+
+/* Until there is room, it only counts. */
+static void mail_add(struct mail *mail, int rank, struct edge_end end)
+{
+    if (mail->ends)
+        mail->ends[(mail->starts[rank] + mail->counts[rank]) / sizeof end] = end;
+    mail->counts[rank] += sizeof end;
+}
+
+struct edge_list {
+    int source_count;
+    const int *sources, *degrees, *destinations, *weights;
+};
+
+static void mail_add_edges(struct mail *mail, const struct edge_list *list, int size)
+{
+    for (int rank = 0; rank < size; rank++)
+        mail->counts[rank] = 0;
+    for (int i = 0, edge = 0; i < list->source_count; i++) {
+        for (int end = edge + list->degrees[i]; edge < end; edge++) {
+            int from = list->sources[i], to = list->destinations[edge];
+            int weight = list->weights == MPI_UNWEIGHTED ? 0 : list->weights[edge];
+            mail_add(mail, from, (struct edge_end){to, weight, true});
+            mail_add(mail, to, (struct edge_end){from, weight, false});
+        }
+    }
+}
+
+static int mail_deliver(const struct mail *out, struct mail *in, struct comm *comm)
+{
+    TRY(api_alltoall(out->counts, sizeof *out->counts, datatype_byte, in->counts,
+                     sizeof *in->counts, datatype_byte, comm, CALL_BLOCKING, NULL));
+    mail_make_room(in, comm->size);
+    return api_alltoallv(out->ends, INTEGERS(out->counts), INTEGERS(out->starts), datatype_byte,
+                         in->ends, INTEGERS(in->counts), INTEGERS(in->starts), datatype_byte, comm,
+                         CALL_BLOCKING, NULL);
+}
+
+/* Both ranks of repeated edges list them in the same order, which is how their messages match. */
+static struct topology *graph_from_mail(const struct mail *mail, bool is_weighted)
+{
+    int outdegree = 0;
+    for (int64_t i = 0; i < mail->total; i++)
+        outdegree += mail->ends[i].is_outgoing;
+    int indegree = (int)(mail->total - outdegree), next[] = {0, indegree};
+    struct distributed_graph *graph = graph_new(indegree, outdegree, is_weighted);
+    for (int64_t i = 0; i < mail->total; i++) {
+        int place = next[mail->ends[i].is_outgoing]++;
+        topology_sources(&graph->topology)[place] = mail->ends[i].neighbour;
+        graph->weights[place] = mail->ends[i].weight;
+    }
+    return &graph->topology;
+}
+
+static int check_edges(const struct edge_list *list, int size)
+{
+    int64_t count = 0;
+    for (int i = 0; i < list->source_count; i++)
+        count += list->degrees[i];
+    if (count > INT_MAX)
+        return error_new(MPI_ERR_ARG, "degrees add up to more than %d edges", INT_MAX);
+    TRY(topology_check_ranks("sources", list->sources, list->source_count, size));
+    TRY(topology_check_ranks("destinations", list->destinations, (int)count, size));
+    return check_weights("weights", list->weights, (int)count);
+}
+
+/* The edges travel on a communicator of their own, so that this counts as one collective call. */
+int api_dist_graph_create(struct comm *comm_old, int n, const int sources[], const int degrees[],
+                          const int destinations[], const int *weights, struct info *info,
+                          int reorder, struct comm **comm_dist_graph)
+{
+    (void)reorder;
+    const struct edge_list list = {n, sources, degrees, destinations, weights};
+    int size = comm_old->size;
+    struct comm *carrier;
+    TRY(check_edges(&list, size));
+    TRY(construct_prefix(COLLECTIVE_Dist_graph_create, comm_old, size, &carrier));
+    struct mail out = mail_new(size), in = mail_new(size);
+    mail_add_edges(&out, &list, size);
+    mail_make_room(&out, size);
+    mail_add_edges(&out, &list, size);
+    int code = mail_deliver(&out, &in, carrier);
+    if (!code)
+        code = construct_prefix(COLLECTIVE_Dist_graph_create, carrier, size, comm_dist_graph);
+    if (!code) {
+        (*comm_dist_graph)->topology = graph_from_mail(&in, weights != MPI_UNWEIGHTED);
+        comm_take_hints(*comm_dist_graph, info);
+    }
+    mail_free(&out);
+    mail_free(&in);
+    object_release(&carrier->object);
+    return code;
+}
+
+int api_dist_graph_neighbors_count(struct comm *comm, int *indegree, int *outdegree, int *weighted)
+{
+    TRY(topology_check(comm, MPI_DIST_GRAPH));
+    *indegree = comm->topology->indegree;
+    *outdegree = comm->topology->outdegree;
+    *weighted = ((const struct distributed_graph *)comm->topology)->is_weighted;
+    return MPI_SUCCESS;
+}
+
+int api_dist_graph_neighbors(struct comm *comm, int maxindegree, int sources[], int *sourceweights,
+                             int maxoutdegree, int destinations[], int *destweights)
+{
+    int indegree, outdegree, is_weighted;
+    TRY(api_dist_graph_neighbors_count(comm, &indegree, &outdegree, &is_weighted));
+    topology_copy(sources, maxindegree, topology_sources(comm->topology), indegree);
+    topology_copy(destinations, maxoutdegree, topology_destinations(comm->topology), outdegree);
+    if (is_weighted) {
+        const int *weights = ((const struct distributed_graph *)comm->topology)->weights;
+        copy_weights(sourceweights, maxindegree, weights, indegree);
+        copy_weights(destweights, maxoutdegree, weights + indegree, outdegree);
+    }
+    return MPI_SUCCESS;
+}
