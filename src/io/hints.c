@@ -10,7 +10,7 @@
 enum {
     KB = 1024,
     AGGREGATORS_PER_HOST = 4, /* a host's writes to one file mostly take turns in the kernel */
-    CACHED_WINDOW = 512 * KB, /* it stays in a core's cache between the copy and the write */
+    CACHED_WINDOW = 1024 * KB, /* it stays in a core's cache between the copy and the write */
     NETWORK_WINDOW = 4096 * KB,
     WINDOW_PER_RANK = 16 * KB, /* so that a message is worth its cost */
     SMALLEST_WINDOW = 64,
