@@ -1,5 +1,6 @@
 # Never built: it gives clang-tidy the compile commands. `compare` builds with each MPI's wrapper.
-add_library(bench_lint OBJECT EXCLUDE_FROM_ALL cases.c hello.c idle.c fortran/driver.c)
+add_library(bench_lint OBJECT EXCLUDE_FROM_ALL cases.c hello.c idle.c fortran/driver.c
+            io/interleaved.c)
 target_link_libraries(bench_lint PRIVATE mpi_abi)
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/rma)
   target_compile_definitions(bench_lint PRIVATE WITHOUT_RMA)
