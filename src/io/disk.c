@@ -111,6 +111,8 @@ static int class_of(int number)
         return MPI_ERR_NO_SPACE;
     case EDQUOT:
         return MPI_ERR_QUOTA;
+    case EFAULT:
+        return MPI_ERR_BUFFER;
     case EBUSY:
     case ETXTBSY:
         return MPI_ERR_FILE_IN_USE;

@@ -20,9 +20,9 @@ struct exchange {
     struct summary summary, *summaries; /* the latter on rank 0 */
     struct plan plan;
     int64_t round_offset;
-    struct stretch round; /* this rank's bytes in the round's windows */
-    int64_t end;          /* the position after all that it merges */
-    struct pattern *mine; /* for each aggregator */
+    struct stretch round;  /* this rank's bytes in the round's windows */
+    struct stretch merged; /* and in all of them */
+    struct pattern *mine;  /* for each aggregator */
 
     int index;              /* among the aggregators, or -1 */
     struct pattern *theirs; /* on an aggregator: for each rank */
@@ -67,7 +67,7 @@ static void settle_outcome(struct coll *coll)
     struct exchange *exchange = exchange_of(coll);
     struct transfer *transfer = &exchange->transfer;
     struct shortfall shortfall = exchange->window.shortfall;
-    struct stretch merged = {transfer->position, exchange->summary.bytes};
+    struct stretch merged = exchange->merged;
     if (!merged.bytes)
         return;
     transfer->done = view_bytes_before(&transfer->file->view, merged, shortfall.offset);
@@ -184,11 +184,12 @@ static void start_round(struct coll *coll)
     struct exchange *exchange = exchange_of(coll);
     const struct view *view = &exchange->transfer.file->view;
     int64_t width = exchange->plan.window_bytes, offset = exchange->round_offset;
+    int64_t end = exchange->merged.position + exchange->merged.bytes;
     struct stretch *round = &exchange->round;
     *round = (struct stretch){round->position + round->bytes, 0};
     for (int i = 0; i < exchange->plan.aggregators; i++, offset += width) {
         int64_t position = round->position + round->bytes;
-        struct stretch part = {position, min64(exchange->end - position, width)};
+        struct stretch part = {position, min64(end - position, width)};
         part.bytes = view_bytes_before(view, part, offset + width);
         pattern_describe(&exchange->mine[i], view, part, offset);
         round->bytes += part.bytes;
@@ -223,7 +224,9 @@ static void follow_plan(struct coll *coll)
             become_aggregator(exchange, i);
     exchange->round_offset = exchange->plan.first;
     exchange->round.position = transfer->position;
-    exchange->end = transfer->position + exchange->summary.bytes;
+    exchange->merged = (struct stretch){transfer->position, exchange->summary.bytes};
+    exchange->merged.bytes =
+        view_bytes_before(&transfer->file->view, exchange->merged, exchange->plan.end);
     coll->next = start_round;
 }
 
@@ -237,25 +240,11 @@ static void spread_plan(struct coll *coll)
     coll->next = follow_plan;
 }
 
-/* A read stops at the end of the file, so that the rest of its buffer is left as it was. */
-static struct summary summarize(struct transfer *transfer)
-{
-    const struct file *file = transfer->file;
-    struct stretch stretch = transfer_stretch(transfer);
-    int64_t size;
-    if (!stretch.bytes || file->is_atomic || !view_ascends(&file->view, stretch))
-        return (struct summary){0};
-    /* A host may not know the true size of a file that needs locks, until it holds one. */
-    if (!transfer->writes && !file->disk.needs_locks && !disk_size(&file->disk, &size))
-        stretch.bytes = view_bytes_before(&file->view, stretch, size);
-    return stretch.bytes ? plan_summarize(&file->view, stretch) : (struct summary){0};
-}
-
 static void gather_summaries(struct coll *coll)
 {
     struct exchange *exchange = exchange_of(coll);
     int64_t bytes = sizeof exchange->summary;
-    exchange->summary = summarize(&exchange->transfer);
+    exchange->summary = plan_summarize(&exchange->transfer);
     coll->next = spread_plan;
     if (coll->rank > 0) {
         pass(coll, true, 0, span_of_bytes(&exchange->summary, bytes));

@@ -1,4 +1,4 @@
-/* A file's size and modes, and flushing it. */
+/* A file's size, modes and consistency. */
 #include "io/file.h"
 #include "api.h"
 #include "base/error.h"
@@ -7,6 +7,26 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+
+/* A lock in the file does not part the threads that share its descriptor, so with one the library's
+ * lock is kept too. */
+int file_enter(struct file *file, bool writes, int64_t offset, int64_t bytes,
+               struct file_guard *guard)
+{
+    bool locks = file->is_atomic || file->disk.needs_locks;
+    *guard = (struct file_guard){offset, locks ? bytes : 0, writes, !locks && this_call.holds_lock};
+    if (guard->has_let_go)
+        call_unlock();
+    return locks ? disk_lock(&file->disk, writes ? F_WRLCK : F_RDLCK, offset, bytes) : 0;
+}
+
+int file_leave(struct file *file, const struct file_guard *guard)
+{
+    if (guard->has_let_go)
+        call_lock();
+    file->disk.is_dirty |= guard->writes;
+    return guard->bytes ? disk_lock(&file->disk, F_UNLCK, guard->offset, guard->bytes) : 0;
+}
 
 int file_check_direction(const struct file *file, bool writes)
 {

@@ -32,6 +32,18 @@ struct file {
     } split;
 };
 
+/* What is held, or let go, while a range of the file is read or written. */
+struct file_guard {
+    int64_t offset, bytes; /* of its lock in the file; no bytes if it has none */
+    bool writes;
+    bool has_let_go; /* of the library's lock */
+};
+
+/* These return an errno. file_leave follows only a success. */
+int file_enter(struct file *file, bool writes, int64_t offset, int64_t bytes,
+               struct file_guard *guard);
+int file_leave(struct file *file, const struct file_guard *guard);
+
 /* Refuses a file that was opened only for the other direction. */
 int file_check_direction(const struct file *file, bool writes);
 

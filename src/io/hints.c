@@ -3,13 +3,12 @@
 #include "api.h"
 #include "io/file.h"
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     KB = 1024,
-    AGGREGATORS_PER_HOST = 4, /* a host's writes to one file mostly take turns in the kernel */
+    AGGREGATORS_PER_HOST = 4,  /* a host's writes to one file mostly take turns in the kernel */
     CACHED_WINDOW = 1024 * KB, /* it stays in a core's cache between the copy and the write */
     NETWORK_WINDOW = 4096 * KB,
     WINDOW_PER_RANK = 16 * KB, /* so that a message is worth its cost */
@@ -71,13 +70,6 @@ int api_file_set_info(struct file *fh, struct info *info)
     return MPI_SUCCESS;
 }
 
-static void report_number(struct info *info, const char *key, int number)
-{
-    char text[16];
-    snprintf(text, sizeof text, "%d", number);
-    info_set(info, key, text);
-}
-
 int api_file_get_info(struct file *fh, struct info **info_used)
 {
     struct info *info = *info_used = info_new();
@@ -85,7 +77,7 @@ int api_file_get_info(struct file *fh, struct info **info_used)
         info_set(info, "filename", fh->disk.name);
     info_set(info, "collective_buffering", fh->hints.collective_buffering ? "true" : "false");
     info_set(info, "sync_on_close", fh->hints.sync_on_close ? "true" : "false");
-    report_number(info, "cb_buffer_size", fh->hints.cb_buffer_size);
-    report_number(info, "cb_nodes", fh->hints.cb_nodes);
+    info_set_number(info, "cb_buffer_size", fh->hints.cb_buffer_size);
+    info_set_number(info, "cb_nodes", fh->hints.cb_nodes);
     return MPI_SUCCESS;
 }

@@ -12,8 +12,12 @@ enum {
     MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */
 };
 
-struct summary plan_summarize(const struct view *view, struct stretch stretch)
+struct summary plan_summarize(const struct transfer *transfer)
 {
+    const struct view *view = &transfer->file->view;
+    struct stretch stretch = transfer_stretch(transfer);
+    if (!stretch.bytes || transfer->file->is_atomic || !view_ascends(view, stretch))
+        return (struct summary){0};
     return (struct summary){view_offset_of(view, stretch.position), view_end_of(view, stretch),
                             stretch.bytes, view_runs_in(view, stretch.bytes)};
 }
@@ -53,7 +57,11 @@ struct plan plan_make(const struct file *file, bool writes, const struct summary
         totals.runs += (double)each->runs;
         totals.spans += (double)(each->end - each->first);
     }
-    if (!plan.end)
+    /* A host may not know the true size of a file that needs locks, until it holds one. */
+    int64_t size;
+    if (!writes && !file->disk.needs_locks && !disk_size(&file->disk, &size))
+        plan.end = min64(plan.end, size);
+    if (plan.end <= plan.first)
         return (struct plan){0};
     if (writes && totals.bytes >= (double)(plan.end - plan.first))
         disk_reserve(&file->disk, plan.first, plan.end - plan.first);

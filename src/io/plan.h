@@ -10,15 +10,15 @@ struct summary {
     int64_t bytes, runs;
 };
 
-/* Windows tile the file from `first` on, and go to the aggregators in turn. */
+/* Windows tile the file from `first` on, and go to the aggregators in turn. A read ends with the
+ * file, so that the rest of each buffer is left as it was. */
 struct plan {
     int64_t first, end;
     int32_t window_bytes;
     int32_t aggregators; /* 0 if each rank moves its own data */
 };
 
-/* For an ascending stretch that is not empty. */
-struct summary plan_summarize(const struct view *view, struct stretch stretch);
+struct summary plan_summarize(const struct transfer *transfer);
 
 /* On rank 0, from the summaries of all ranks. It also reserves space for a write. */
 struct plan plan_make(const struct file *file, bool writes, const struct summary *summaries);

@@ -7,7 +7,6 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "io/datarep.h"
-#include <fcntl.h>
 
 enum { SIEVE_BYTES = 256 * 1024, STAGE_BYTES = 1024 * 1024 };
 
@@ -164,33 +163,21 @@ static int move(struct transfer *transfer, bool ascends)
     return mover.number;
 }
 
-/* A lock in the file does not part the threads that share its descriptor, so the library's does. */
-static void move_locked(struct transfer *transfer, bool ascends)
-{
-    struct file *file = transfer->file;
-    int64_t first = view_offset_of(&file->view, ascends ? transfer->position : 0);
-    int64_t end = ascends ? view_end_of(&file->view, transfer_stretch(transfer)) : DISK_LIMIT;
-    int number = disk_lock(&file->disk, transfer->writes ? F_WRLCK : F_RDLCK, first, end - first);
-    transfer->code = disk_error(number, "lock", file->disk.name);
-    if (!number) {
-        transfer_fail(transfer, move(transfer, ascends));
-        transfer_fail(transfer, disk_lock(&file->disk, F_UNLCK, first, end - first));
-    }
-}
-
 void transfer_alone(struct transfer *transfer)
 {
     struct file *file = transfer->file;
-    if (!transfer->data.bytes)
+    struct stretch stretch = transfer_stretch(transfer);
+    if (!stretch.bytes)
         return;
-    bool ascends = view_ascends(&file->view, transfer_stretch(transfer));
-    if (file->is_atomic || file->disk.needs_locks) {
-        move_locked(transfer, ascends);
-    } else {
-        struct call saved = call_suspend();
-        int number = move(transfer, ascends);
-        call_resume(saved);
-        transfer_fail(transfer, number);
-    }
-    file->disk.is_dirty |= transfer->writes;
+    bool ascends = view_ascends(&file->view, stretch);
+    int64_t first = ascends ? view_offset_of(&file->view, stretch.position) : 0;
+    int64_t end = ascends ? view_end_of(&file->view, stretch) : DISK_LIMIT;
+    struct file_guard guard;
+    int number = file_enter(file, transfer->writes, first, end - first, &guard);
+    transfer->code = disk_error(number, "lock", file->disk.name);
+    if (number)
+        return;
+    number = move(transfer, ascends);
+    int left = file_leave(file, &guard);
+    transfer_fail(transfer, number ? number : left);
 }

@@ -1,9 +1,7 @@
 /* Patterns, and an aggregator's reads and writes. */
 #include "io/window.h"
-#include "base/call.h"
 #include "base/memory.h"
 #include "datatype/builder.h"
-#include <fcntl.h>
 #include <string.h>
 
 static struct window_stripe stripe_at(const struct pattern *pattern, int index)
@@ -113,15 +111,6 @@ static void write_covered(struct file_window *window, struct file *file,
     }
 }
 
-static void move(struct file_window *window, struct file *file, bool writes,
-                 const struct pattern *patterns, int64_t first, int64_t end)
-{
-    if (writes)
-        write_covered(window, file, patterns, first, end);
-    else
-        move_range(window, &file->disk, false, first, end);
-}
-
 void window_move(struct file_window *window, struct file *file, bool writes,
                  const struct pattern *patterns)
 {
@@ -135,19 +124,15 @@ void window_move(struct file_window *window, struct file *file, bool writes,
     }
     if (!end)
         return;
-    if (file->disk.needs_locks) {
-        int64_t start = window->offset + first;
-        int number = disk_lock(&file->disk, writes ? F_WRLCK : F_RDLCK, start, end - first);
-        if (!number) {
-            move(window, file, writes, patterns, first, end);
-            number = disk_lock(&file->disk, F_UNLCK, start, end - first);
-        }
-        if (number)
-            shortfall_merge(&window->shortfall, (struct shortfall){start, number});
-    } else {
-        struct call saved = call_suspend();
-        move(window, file, writes, patterns, first, end);
-        call_resume(saved);
+    struct file_guard guard;
+    int number = file_enter(file, writes, window->offset + first, end - first, &guard);
+    if (!number) {
+        if (writes)
+            write_covered(window, file, patterns, first, end);
+        else
+            move_range(window, &file->disk, false, first, end);
+        number = file_leave(file, &guard);
     }
-    file->disk.is_dirty |= writes;
+    if (number)
+        shortfall_merge(&window->shortfall, (struct shortfall){window->offset + first, number});
 }
