@@ -1,6 +1,6 @@
 /* Every collective, in every form, gives what a serial model gives.
  *
- * ranks: 1 2 3 4 5 6 7 8 9 20 37
+ * ranks: 1 2 3 4 5 6 7 8 9 20 37 5@2
  * env: TUTTI_CORES=1
  * env: TUTTI_CORES=64
  * label: property
