@@ -14,6 +14,18 @@ else()
   list(FILTER sources EXCLUDE REGEX "/ofi_[a-z]*.c$")
 endif()
 
+# So is libpmix.
+pkg_check_modules(PMIX QUIET pmix>=3)
+if(PMIX_FOUND)
+  message(STATUS "PMIx: headers of version ${PMIX_VERSION}")
+  list(FILTER sources EXCLUDE REGEX "/pmix_absent.c$")
+  list(TRANSFORM PMIX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE pmix_flags)
+  set_source_files_properties(bootstrap/pmix.c PROPERTIES COMPILE_OPTIONS "${pmix_flags}")
+else()
+  message(STATUS "PMIx: no headers. Left out: starting under Open MPI's mpirun and srun --mpi=pmix")
+  list(FILTER sources EXCLUDE REGEX "/pmix.c$")
+endif()
+
 set(generated ${PROJECT_BINARY_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/generated/api.h)
 set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
 foreach(table ${tables})

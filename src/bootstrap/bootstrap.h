@@ -7,7 +7,8 @@
 
 extern struct job {
     int rank, size;
-    int application;   /* which of the launcher's programs this is, or -1 */
+    int application; /* which of the launcher's programs this is, or -1 */
+    bool has_launcher;
     bool has_finished; /* the launcher no longer stops this rank if another fails */
 } job;
 
@@ -15,10 +16,11 @@ extern struct job {
 void bootstrap_start(void);
 void bootstrap_finish(void);
 
-/* What one rank puts, every rank can get after the next barrier. Values hold no blanks. */
+/* What one rank puts, every rank can get after the next barrier. Values hold no blanks. A
+ * key is put by one rank only, its owner, under which PMIx files it. */
 void bootstrap_put(const char *key, const char *value);
 void bootstrap_barrier(void);
-void bootstrap_get(const char *key, char *value, size_t capacity);
+void bootstrap_get(int owner, const char *key, char *value, size_t capacity);
 
 /* Asks to be the rank that explains the job's failure. Only our own launcher can choose among the
  * hosts; any other is taken to agree. Safe in a signal handler. */

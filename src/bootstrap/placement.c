@@ -150,6 +150,14 @@ int placement_host_of(int job_rank)
     return host_count == 1 ? 0 : host_numbers[described_host_of(job_rank)] - 1;
 }
 
+int placement_first_rank_of(int host)
+{
+    int rank = 0;
+    while (placement_host_of(rank) != host)
+        rank++;
+    return rank;
+}
+
 int placement_local_count(void)
 {
     return local_count;

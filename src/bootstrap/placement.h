@@ -17,6 +17,7 @@ void placement_settle(void);
 
 int placement_host_count(void);
 int placement_host_of(int job_rank);
+int placement_first_rank_of(int host); /* by a search */
 
 /* The ranks of this process's host. */
 int placement_local_count(void);

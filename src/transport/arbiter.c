@@ -103,7 +103,7 @@ void arbiter_join(void)
     if (placement_host_of(job.rank) == 0)
         return;
     char text[INTERFACE_TEXT_BYTES];
-    bootstrap_get(ADDRESS_KEY, text, sizeof text);
+    bootstrap_get(0, ADDRESS_KEY, text, sizeof text);
     must_ask = interface_parse(&arbiter, text);
 }
 

@@ -47,7 +47,7 @@ void directory_make_secret(void)
 void directory_learn_secret(void)
 {
     char text[2 * sizeof packet_secret + 2];
-    bootstrap_get(SECRET_KEY, text, sizeof text);
+    bootstrap_get(0, SECRET_KEY, text, sizeof text);
     decode(text, &packet_secret, sizeof packet_secret);
 }
 
@@ -68,7 +68,7 @@ static const struct entry *fetch(int rank)
     static struct entry entry;
     char key[32], text[ENTRY_BYTES + 1];
     snprintf(key, sizeof key, ENTRY_KEY, rank);
-    bootstrap_get(key, text, sizeof text);
+    bootstrap_get(rank, key, text, sizeof text);
     memset(&entry, 0, sizeof entry);
     const char *rest = decode(text, entry.address, sizeof entry.address);
     decode(decode(rest, entry.provider, NAME_BYTES), entry.host, NAME_BYTES);

@@ -145,7 +145,7 @@ void fabric_die(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    if (!arbiter_claim_failure())
+    if (!arbiter_claim_failure() || !bootstrap_claim_report())
         sleep(FAILURE_GRACE_SECONDS);
     error_die("%s", message);
 }

@@ -75,9 +75,9 @@ void route_offer(bool is_needed)
 static void start_probes(void)
 {
     char key[32], offer[OFFER_BYTES], *rest = offer;
-    snprintf(key, sizeof key, OFFER_KEY,
-             (placement_host_of(job.rank) + 1) % placement_host_count());
-    bootstrap_get(key, offer, sizeof offer);
+    int host = (placement_host_of(job.rank) + 1) % placement_host_count();
+    snprintf(key, sizeof key, OFFER_KEY, host);
+    bootstrap_get(placement_first_rank_of(host), key, offer, sizeof offer);
     next.token = strtoull(strsep(&rest, ","), NULL, 16);
     snprintf(next.host, sizeof next.host, "%s", rest ? strsep(&rest, ",") : "");
     while (rest && next.count < INTERFACE_LIMIT &&

@@ -50,7 +50,7 @@ static int fetch(void)
 {
     struct handover_address address = {0};
     bootstrap_barrier();
-    bootstrap_get(address_key(), address.text, sizeof address.text);
+    bootstrap_get(placement_job_rank_of(0), address_key(), address.text, sizeof address.text);
     return checked(handover_receive(handover_connect(&address)),
                    "fetching it from the first rank on this machine");
 }

@@ -40,11 +40,11 @@ int api_init_thread(int *argc, char ***argv, int required, int *provided)
     main_thread = pthread_self();
     call_threads_multiple = required == MPI_THREAD_MULTIPLE;
     settings_read();
+    bootstrap_start();
     /* Under a launcher stdout may be a pipe, where libc would hold lines back, and lose them if the
      * job is stopped. */
-    if (getenv("PMI_FD") && !__flbf(stdout) && __fbufsize(stdout) != 1)
+    if (job.has_launcher && !__flbf(stdout) && __fbufsize(stdout) != 1)
         setlinebuf(stdout);
-    bootstrap_start();
     wait_start();
     comm_start_world();
     crash_start();

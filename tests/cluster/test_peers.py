@@ -41,7 +41,10 @@ class Peers(ClusterTest):
         self.check_launcher(*self.hydra("intel"), env=env)
 
     def test_under_open_mpis_mpirun(self):
-        self.check_launcher(*self.peer("openmpi").launcher, "-H", "n1:2,n2:2", "--bind-to", "none")
+        # It adds its own libraries, libfabric among them, to the path of the other hosts only.
+        peer = self.peer("openmpi")
+        same_libraries = ["-x", f"LD_LIBRARY_PATH={peer.env['LD_LIBRARY_PATH']}"]
+        self.check_launcher(*peer.launcher, "-H", "n1:2,n2:2", "--bind-to", "none", *same_libraries)
 
     def build(self, name):
         peer = self.peer(name)

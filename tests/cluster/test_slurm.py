@@ -26,7 +26,7 @@ class Batch(ClusterTest):
     def test_script(self):
         """A lone program is a job of its own, and mpiexec finds the hosts."""
         script = f"#!/bin/sh\n{PROBE}; {MPIEXEC} {PROBE} | sort; touch done"
-        options = ["--quiet", "--nodes=2", "--ntasks-per-node=2", "--output=out"]
+        options = ["--quiet", "-wn1,n2", "--ntasks-per-node=2", "--output=out"]
         self.output(self.command("sbatch", *options, input=script))
         self.wait_until((self.folder / "done").exists)
         lines = (self.folder / "out").read_text().splitlines()
@@ -35,7 +35,7 @@ class Batch(ClusterTest):
 
 class Srun(ClusterTest):
     def srun(self, *words, **options):
-        return self.command("srun", "--quiet", "-N2", "-n4", *words, **options)
+        return self.command("srun", "--quiet", "-N2", "-n4", "-wn1,n2", *words, **options)
 
     def check(self, mode):
         result = self.srun(mode, PROBE)

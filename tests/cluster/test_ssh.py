@@ -23,13 +23,15 @@ class ThroughSsh(AsOnOneMachine, ClusterTest):
         self.wait_until(lambda: state_of(rank) == "T" and state_of(job.pid) == "T")
         os.killpg(job.pid, signal.SIGCONT)
         self.wait_until(lambda: state_of(rank) != "T")
+        job.terminate()
+        self.assertEqual(self.finish(job).returncode, 143)
 
 
 class Faults(ClusterTest):
     def hiding(self, folder, host):
         """Settings under which a folder is empty on one host."""
         hide = f"mount -t tmpfs empty {folder}"
-        shell = f'f() {{ [ $1 = {host} ] && on $1 "{hide}; $2" || ssh "$@"; }}; f'
+        shell = f'f() {{ [ $1 = {host} ] && exec on $1 "{hide}; $2"; exec ssh "$@"; }}; f'
         return {"TUTTI_REMOTE_SHELL": shell}
 
     def test_unreachable_host(self):
@@ -37,9 +39,9 @@ class Faults(ClusterTest):
         self.assert_refused(result, 1, "cannot start on host nowhere: ssh: connect to host")
 
     def test_refused_login(self):
-        words = ["-host", "n2,nobody@n3", "sleep", "999"]
+        words = ["-host", "n2,stranger@n3", "sleep", "999"]
         result = self.mpiexec(*words, env={"TUTTI_FANOUT": "1"})
-        self.assert_refused(result, 1, "cannot start on host nobody@n3 from n2: ")
+        self.assert_refused(result, 1, "cannot start on host stranger@n3 from n2: ")
         self.assertIn("Permission denied", result.stderr)
 
     def test_things_missing_on_one_host(self):

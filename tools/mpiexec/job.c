@@ -45,7 +45,7 @@ static struct {
     bool decided; /* the first failure has been seen */
     int reporter; /* it has explained that failure itself, and its end gives the status */
     int status;
-    bool has_met_open_mpi; /* what follows is pages of its complaints */
+    bool has_met_open_mpi;    /* what follows is pages of its complaints */
     struct message first_end; /* of a rank, which no barrier can do without */
     enum pmi_state first_end_state;
 } job = {.deadline = NEVER, .reporter = NOBODY, .first_end.rank = NOBODY};

@@ -97,7 +97,8 @@ static void serve_init(struct client *client, const struct request *request)
 
 static void serve_put(struct client *client, const struct request *request)
 {
-    if (!*request->key || strlen(request->key) > MAX_KEY || strlen(request->value) > PMI_MAX_VALUE) {
+    if (!*request->key || strlen(request->key) > MAX_KEY ||
+        strlen(request->value) > PMI_MAX_VALUE) {
         reply(client, "cmd=put_result rc=-1 msg=bad_key_or_value_length");
         return;
     }

@@ -1,0 +1,24 @@
+/* A way of talking to the launcher. The calls are those of bootstrap.h. */
+#ifndef BOOTSTRAP_LAUNCHER_H
+#define BOOTSTRAP_LAUNCHER_H
+
+#include "bootstrap/bootstrap.h"
+
+struct launcher {
+    void (*put)(const char *key, const char *value);
+    void (*barrier)(void);
+    void (*get)(int owner, const char *key, char *value, size_t capacity);
+    bool (*claim_report)(void); /* NULL if the launcher cannot judge */
+    void (*abort)(int exit_code);
+    void (*finish)(void);
+};
+
+/* Each fills in `job`, describes the placement, and removes the variables that led to it. */
+const struct launcher *pmi_start_on_descriptor(void);
+const struct launcher *pmi_start_on_port(void);
+const struct launcher *pmix_start(void);
+
+/* Whether PMI_FD names an open socket. */
+bool pmi_has_descriptor(void);
+
+#endif

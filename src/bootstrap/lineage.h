@@ -1,0 +1,13 @@
+/* Tells a rank from a program that a rank has started, which inherits the same environment. */
+#ifndef BOOTSTRAP_LINEAGE_H
+#define BOOTSTRAP_LINEAGE_H
+
+#include <stdbool.h>
+
+/* Marks this process, for its descendants to see, as having taken its place in a job. */
+void lineage_mark_rank(void);
+
+/* Whether this variable of a launcher's came down to us from such a process. */
+bool lineage_is_from_rank(const char *variable);
+
+#endif

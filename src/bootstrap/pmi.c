@@ -1,0 +1,287 @@
+/* The client side of the PMI-1 wire protocol: lines of key=value words, over a socket. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "bootstrap/launcher.h"
+#include "bootstrap/placement.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <netdb.h>
+#include <poll.h>
+#include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LINE_LIMIT = 4352, NAME_LIMIT = 256, ABORT_GRACE_MILLISECONDS = 1000 };
+
+static int server = -1;
+static bool server_is_ours;
+static char store_name[NAME_LIMIT];
+static char reply[LINE_LIMIT];
+
+static bool send_line(const char *line)
+{
+    for (size_t left = strlen(line); left;) {
+        ssize_t sent = send(server, line, left, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return false;
+        if (sent > 0)
+            line += sent, left -= sent;
+    }
+    return true;
+}
+
+/* There is one request at a time, so whatever arrives belongs to its reply, which ends with the
+ * line that holds `last`. */
+static void receive_reply(const char *last)
+{
+    for (size_t length = 0; !length || reply[length - 1] != '\n' || !strstr(reply, last);) {
+        ssize_t got = recv(server, reply + length, sizeof reply - 1 - length, 0);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            error_die("lost the connection to the launcher");
+        if (got > 0)
+            reply[length += got] = '\0';
+    }
+}
+
+/* Copies the value of one of the reply's words; an absent one is empty. */
+static char *reply_value(const char *key, char *value, size_t capacity)
+{
+    char pattern[32];
+    snprintf(pattern, sizeof pattern, " %s=", key);
+    const char *found = strstr(reply, pattern);
+    const char *start = found ? found + strlen(pattern) : "";
+    snprintf(value, capacity, "%.*s", (int)strcspn(start, " \n"), start);
+    return value;
+}
+
+static int reply_number(const char *key)
+{
+    char value[16];
+    return (int)strtol(reply_value(key, value, sizeof value), NULL, 10);
+}
+
+/* Returns whether the launcher agreed. Intel's leaves rc out when it does. */
+static bool try_line(const char *line, const char *last)
+{
+    if (!send_line(line))
+        error_die("lost the connection to the launcher: %s", strerror(errno));
+    receive_reply(last);
+    return reply_number("rc") == 0;
+}
+
+static PRINTF_LIKE(1) void ask(const char *format, ...)
+{
+    char line[LINE_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (!try_line(line, ""))
+        error_die("the launcher refused '%.*s': %.*s", (int)strcspn(line, "\n"), line,
+                  (int)strcspn(reply, "\n"), reply);
+}
+
+static void put(const char *key, const char *value)
+{
+    ask("cmd=put kvsname=%s key=%s value=%s\n", store_name, key, value);
+}
+
+static void barrier(void)
+{
+    ask("cmd=barrier_in\n");
+}
+
+static bool try_get(const char *key, char *value, size_t capacity)
+{
+    char line[LINE_LIMIT];
+    snprintf(line, sizeof line, "cmd=get kvsname=%s key=%s\n", store_name, key);
+    return try_line(line, "") && reply_value("value", value, capacity);
+}
+
+static void get(int owner, const char *key, char *value, size_t capacity)
+{
+    if (!try_get(key, value, capacity))
+        error_die("the launcher does not have '%s' from rank %d", key, owner);
+}
+
+static bool claim_report(void)
+{
+    if (!server_is_ours || !send_line("cmd=claim_report\n"))
+        return true;
+    receive_reply("cmd=claim_result");
+    return strstr(reply, " granted=1");
+}
+
+static void abort_job(int exit_code)
+{
+    char line[64];
+    snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_code);
+    /* Other launchers report an exit that overtakes the request as a crash. */
+    if (send_line(line) && !server_is_ours)
+        poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, ABORT_GRACE_MILLISECONDS);
+}
+
+static void finish(void)
+{
+    ask("cmd=finalize\n");
+    close(server);
+}
+
+/* mpiexec gives a mapping that is too long for one value in parts. */
+static bool read_mapping_in_parts(void)
+{
+    char *mapping = NULL, key[32];
+    for (size_t part = 0, length = 0;; part++, length += strlen(mapping + length)) {
+        mapping = memory_resize(mapping, length + LINE_LIMIT, 1);
+        mapping[length] = '\0';
+        snprintf(key, sizeof key, "tutti-mapping-%zu", part);
+        if (!try_get(key, mapping + length, LINE_LIMIT))
+            break;
+    }
+    bool is_read = placement_add_mapping(mapping);
+    free(mapping);
+    return is_read;
+}
+
+struct named_host {
+    char name[HOST_NAME_MAX + 1]; /* first, for strcmp */
+    int number;
+};
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+/* The last resort, which costs each rank a request for every other. */
+static void compare_host_names(void)
+{
+    char key[32], own[HOST_NAME_MAX + 1] = "";
+    gethostname(own, sizeof own - 1);
+    snprintf(key, sizeof key, "tutti-host-%d", job.rank);
+    put(key, own);
+    barrier();
+    void *hosts = NULL;
+    for (int rank = 0, count = 0; rank < job.size; rank++) {
+        struct named_host *host = memory_allocate(sizeof *host);
+        snprintf(key, sizeof key, "tutti-host-%d", rank);
+        get(rank, key, host->name, sizeof host->name);
+        struct named_host **known = tsearch(host, &hosts, compare_names);
+        if (!known)
+            error_die("out of memory");
+        if (*known == host)
+            host->number = count++;
+        else
+            free(host);
+        placement_add((*known)->number, 1, 1);
+    }
+    tdestroy(hosts, free);
+}
+
+static void find_placement(void)
+{
+    char mapping[LINE_LIMIT];
+    if (try_get("PMI_process_mapping", mapping, sizeof mapping) && placement_add_mapping(mapping))
+        return;
+    if (!server_is_ours || !read_mapping_in_parts())
+        compare_host_names();
+}
+
+static const struct launcher *greet(void)
+{
+    static const struct launcher pmi = {put, barrier, get, claim_report, abort_job, finish};
+    if (job.rank < 0 || job.rank >= job.size)
+        error_die("the launcher made this rank %d of %d", job.rank, job.size);
+    char name[16];
+    ask("cmd=init pmi_version=1 pmi_subversion=1\n");
+    server_is_ours = strcmp(reply_value("server", name, sizeof name), "tutti") == 0;
+    if (server_is_ours) /* it is meant for ranks, not for the jobs that they start */
+        unsetenv("OMPI_MCA_hook");
+    ask("cmd=get_my_kvsname\n");
+    reply_value("kvsname", store_name, sizeof store_name);
+    ask("cmd=get_appnum\n");
+    job.application = reply_number("appnum");
+    if (job.size > 1)
+        find_placement();
+    return &pmi;
+}
+
+/* Returns -1 unless the variable holds a number. */
+static int number_in(const char *name)
+{
+    const char *text = getenv(name);
+    char *end = NULL;
+    long number = text ? strtol(text, &end, 10) : -1;
+    return number < 0 || number > INT_MAX || end == text || *end ? -1 : (int)number;
+}
+
+static int take_number(const char *name)
+{
+    int number = number_in(name);
+    if (number < 0)
+        error_die("the launcher speaks PMI, but %s is %s", name,
+                  getenv(name) ? getenv(name) : "not set");
+    unsetenv(name);
+    return number;
+}
+
+bool pmi_has_descriptor(void)
+{
+    struct stat status;
+    int descriptor = number_in("PMI_FD");
+    return descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
+const struct launcher *pmi_start_on_descriptor(void)
+{
+    if (!pmi_has_descriptor())
+        error_die("cannot reach the launcher on descriptor %s; if a wrapper starts this program, "
+                  "it must leave that descriptor open",
+                  getenv("PMI_FD"));
+    server = take_number("PMI_FD");
+    job.rank = take_number("PMI_RANK");
+    job.size = take_number("PMI_SIZE");
+    fcntl(server, F_SETFD, FD_CLOEXEC);
+    return greet();
+}
+
+static void connect_to(const char *address)
+{
+    char *host = memory_copy_of_string(address), *colon = strrchr(host, ':');
+    if (!colon)
+        error_die("PMI_PORT=%s is not a host and a port", address);
+    *colon = '\0';
+    struct addrinfo *list;
+    int error = getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
+    if (error)
+        error_die("cannot find the launcher at %s: %s", address, gai_strerror(error));
+    for (const struct addrinfo *each = list; each && server < 0; each = each->ai_next) {
+        server = socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        if (server < 0 || connect(server, each->ai_addr, each->ai_addrlen) != 0) {
+            error = errno;
+            close(server);
+            server = -1;
+        }
+    }
+    if (server < 0)
+        error_die("cannot reach the launcher at %s: %s", address, strerror(error));
+    freeaddrinfo(list);
+    free(host);
+}
+
+const struct launcher *pmi_start_on_port(void)
+{
+    char line[64];
+    snprintf(line, sizeof line, "cmd=initack pmiid=%d\n", take_number("PMI_ID"));
+    connect_to(getenv("PMI_PORT"));
+    unsetenv("PMI_PORT");
+    try_line(line, " debug="); /* the answer has a line for each of these */
+    job.size = reply_number("size");
+    job.rank = reply_number("rank");
+    return greet();
+}
