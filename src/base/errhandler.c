@@ -38,12 +38,12 @@ void errhandler_attach(struct object *object, struct errhandler *errhandler)
 }
 
 /* It gets copies, since another thread may free the handler or the object while it runs. */
-static void run_callback(struct errhandler errhandler, uint32_t handle, int code)
+static void run_callback(struct errhandler errhandler, uint32_t handle, int *code)
 {
     struct call saved = call_suspend();
 #define CALL(Kind)                                             \
     ((MPI_##Kind##_errhandler_function *)errhandler.function)( \
-        &(MPI_##Kind){HANDLE_AS(MPI_##Kind, handle)}, &code)
+        &(MPI_##Kind){HANDLE_AS(MPI_##Kind, handle)}, code)
     if (errhandler.serves == HANDLE_COMM)
         CALL(Comm);
     else if (errhandler.serves == HANDLE_WIN)
@@ -54,7 +54,7 @@ static void run_callback(struct errhandler errhandler, uint32_t handle, int code
     call_resume(saved);
 }
 
-bool errhandler_invoke(struct object *object, int code)
+bool errhandler_invoke(struct object *object, int *code)
 {
     const struct errhandler *errhandler = object->errhandler;
     if (!errhandler || !errhandler->function)
@@ -86,7 +86,7 @@ int errhandler_get(const struct object *object, struct errhandler **errhandler)
 
 int errhandler_call(struct object *object, int errorcode)
 {
-    if (errhandler_invoke(object, errorcode))
+    if (errhandler_invoke(object, &errorcode))
         return MPI_SUCCESS;
     /* The handler is one that ends the job, which the entry point does with the code returned. */
     int error_class = error_class_of(errorcode);

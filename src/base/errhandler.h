@@ -18,9 +18,9 @@ struct errhandler *errhandler_new(enum handle_kind serves, void (*function)(void
 /* Replaces the object's handler, keeping the references right. */
 void errhandler_attach(struct object *object, struct errhandler *errhandler);
 
-/* Passes an error to the object's handler. Returns false if that handler is one that ends the job,
- * which is left to the caller. */
-bool errhandler_invoke(struct object *object, int code);
+/* Passes an error to the object's handler, which may replace it. Returns false if that handler is
+ * one that ends the job, which is left to the caller. */
+bool errhandler_invoke(struct object *object, int *code);
 
 /* MPI_X_set_errhandler, MPI_X_get_errhandler and MPI_X_call_errhandler, for any kind of object. */
 int errhandler_set(struct object *object, struct errhandler *errhandler);

@@ -28,11 +28,12 @@ int entry_raise(int code, struct object *target)
     this_call.blamed = NULL;
     this_call.cause = MPI_SUCCESS;
     target = blamed ? blamed : target ? target : default_target();
-    if (!target || !errhandler_invoke(target, cause)) {
+    int handled = cause;
+    if (!target || !errhandler_invoke(target, &handled)) {
         dispute_report_if_fatal();
         report_fatal_error(cause);
     }
     if (blamed)
         object_release(blamed);
-    return code;
+    return handled == cause ? code : handled;
 }
