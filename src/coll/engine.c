@@ -6,7 +6,6 @@
 #include "coll/scratch.h"
 #include "p2p/dispute.h"
 #include "p2p/wait.h"
-#include <limits.h>
 
 static void run_step(struct coll *coll)
 {
@@ -150,8 +149,7 @@ int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct
     struct comm *comm = coll->request.comm;
     int context = form == CALL_PERSISTENT ? CONTEXT_PERSISTENT : CONTEXT_COLLECTIVE;
     coll->first = first;
-    coll->envelope.key = (struct match_key){comm->context + context, comm->rank,
-                                            (int)(comm->collective_count & INT_MAX)};
+    coll->envelope.key = coll_next_key(comm, context);
     comm->collective_count += first != NULL;
     if (form == CALL_BLOCKING)
         return run_blocking(coll);

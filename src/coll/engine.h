@@ -10,6 +10,7 @@
 #include "check/overlap.h"
 #include "coll/tree.h"
 #include "p2p/operation.h"
+#include <limits.h>
 
 /* A buffer with a block for each rank. */
 struct blocks {
@@ -76,6 +77,13 @@ static ALWAYS_INLINE int coll_init_reduction(struct coll *coll, struct op *op,
 {
     coll->envelope.collective |= collective_word(COLLECTIVE_NONE, op->id, 0);
     return reduction_init(&coll->reduction, op, type);
+}
+
+/* What the messages of the communicator's next collective match on. */
+static ALWAYS_INLINE struct match_key coll_next_key(const struct comm *comm, int context)
+{
+    return (struct match_key){comm->context + context, comm->rank,
+                              (int)(comm->collective_count & INT_MAX)};
 }
 
 /* Runs the algorithm, or makes a request of it. With no `first` step the call is empty, and takes

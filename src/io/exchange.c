@@ -12,7 +12,6 @@
 #include "io/plan.h"
 #include "io/window.h"
 #include "p2p/abandon.h"
-#include <limits.h>
 
 struct exchange {
     struct coll coll;
@@ -305,8 +304,8 @@ struct request *exchange_start(const struct transfer *transfer)
                                   .window.shortfall.offset = DISK_LIMIT};
     coll_init(&exchange->coll,
               transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, comm, 0);
-    exchange->coll.envelope.key = (struct match_key){comm->context + CONTEXT_COLLECTIVE, comm->rank,
-                                                     (int)(comm->collective_count++ & INT_MAX)};
+    exchange->coll.envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
+    comm->collective_count++;
     exchange->coll.next = gather_summaries;
     object_retain(&file->object);
     file->exchanges++;

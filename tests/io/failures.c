@@ -1,5 +1,5 @@
 /* Bad arguments, failed writes, and the handlers that hear of them.
- * ranks: alone 3
+ * ranks: alone 3 3@2
  */
 #include "support.h"
 #include <signal.h>
@@ -7,12 +7,15 @@
 #include <unistd.h>
 
 static int heard;
+static bool forgives;
 static MPI_File heard_file;
 
-static void listen_to(MPI_File *file, int *code, ...) // NOLINT(readability-non-const-parameter)
+static void listen_to(MPI_File *file, int *code, ...)
 {
     heard += *code != MPI_SUCCESS;
     heard_file = *file;
+    if (forgives)
+        *code = MPI_SUCCESS;
 }
 
 static int try_open(const char *name, int amode)
@@ -135,6 +138,9 @@ int main(void)
     MPI_Info_free(&info);
     CHECK_OK(MPI_File_call_errhandler(file, MPI_ERR_OTHER));
     CHECK(heard == 2 && heard_file == file);
+    forgives = true;
+    CHECK_OK(MPI_File_seek(file, -1, MPI_SEEK_SET));
+    forgives = false;
     check_arguments(file);
     check_short_writes(file);
     CHECK_OK(MPI_File_close(&file));

@@ -1,5 +1,5 @@
 /* The shared file pointer and atomic mode, which need no help from other ranks.
- * ranks: alone 4
+ * ranks: alone 4 4@2
  */
 #include "support.h"
 #include <sys/stat.h>

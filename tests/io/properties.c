@@ -1,8 +1,9 @@
 /* What a file says about itself, offsets past 4 GB, and many accesses under way at once.
- * ranks: 3
+ * ranks: 3 3@2
  */
 #include "support.h"
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void check_hint(MPI_File file, const char *key, const char *expected)
 {
@@ -71,6 +72,20 @@ static void check_far_offsets(MPI_File file)
     CHECK(memcmp(data, found, BYTES) == 0);
 }
 
+/* Programs leave out the sync that the standard asks for here, since a collective read waits. */
+static void check_read_after_slow_write(MPI_File file)
+{
+    MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
+    io_set_contents("la", 2);
+    if (test_rank() == 2) {
+        usleep(20000);
+        MPI_File_write_at(file, 2, "te", 2, MPI_CHAR, MPI_STATUS_IGNORE);
+    }
+    char found[5] = "";
+    MPI_File_read_at_all(file, 0, found, 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    CHECK_STR(found, "late");
+}
+
 /* Only a file that cannot be written may show a byte twice. */
 static void check_overlapping_view(void)
 {
@@ -93,6 +108,7 @@ int main(void)
                                                      "1", "file_perm", "600", NULL});
     check_queries(file);
     check_far_offsets(file);
+    check_read_after_slow_write(file);
     MPI_File_close(&file);
     check_overlapping_view();
     io_finish();

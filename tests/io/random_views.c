@@ -1,5 +1,5 @@
 /* Random views, buffers, hints and forms of access, against a list of each view's offsets.
- * ranks: alone 2 5
+ * ranks: alone 2 5 4@2
  * env: default
  * env: THREADS=1 TUTTI_CHECK=strict
  * label: property
