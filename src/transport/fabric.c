@@ -19,6 +19,10 @@
 enum {
     /* A provider's descriptor does not show its timers, nor always that it has room again. */
     BLIND_SLEEP = 1 * MILLISECOND,
+    /* A poll may be a system call, which slows the messages within a host. So a rank that has
+     * long had nothing to do with other hosts polls only so often. */
+    QUIET_TIME = 20 * MILLISECOND,
+    QUIET_POLL_PERIOD = 50 * MICROSECOND,
     /* A lost peer has most likely died, which the launcher or the peer itself explains better. */
     FAILURE_GRACE_SECONDS = 5
 };
@@ -188,8 +192,15 @@ static COLD void report(struct trouble found)
 
 void fabric_poll(void)
 {
+    static int64_t last_polled, last_active;
+    int64_t now = linux_now();
+    if (now - last_active > QUIET_TIME && now - last_polled < QUIET_POLL_PERIOD && !is_busy() &&
+        !atomic_load_explicit(&readers.mailbox->asleep, memory_order_relaxed))
+        return;
+    last_polled = now;
     courier_lock();
-    advance();
+    if (advance() || has_news)
+        last_active = now;
     was_polled = true;
     has_news = false;
     struct trouble found = trouble;
