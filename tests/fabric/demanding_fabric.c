@@ -1,0 +1,300 @@
+/* A libfabric.so.1 that wraps the real one, and is as hard to please as its manual lets hardware
+ * be. It needs local registration, bound to the endpoint; uses the context; has few receives, short
+ * messages, narrow tags and no descriptor; often refuses a post; and finishes out of order.
+ *
+ * MISCHIEF adds a fault:
+ *   forgeries   before each packet comes a copy with a wrong secret, or with a wrong length
+ *   lie         a frame's length disagrees with its payload
+ *   pinning     long buffers cannot be registered */
+#include "p2p/protocol.h"
+#include "transport/packet.h"
+#include <dlfcn.h>
+#include <rdma/fi_domain.h>
+#include <rdma/fi_errno.h>
+#include <rdma/fi_tagged.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DEMAND(condition) ((condition) ? (void)0 : fail(#condition))
+#define REAL(name) ((__typeof__(name) *)find_real(#name))
+
+enum { TAG_BITS = 20, RECEIVE_LIMIT = 40, MESSAGE_LIMIT = 512 * 1024, PINNED_LIMIT = 100000 };
+
+struct registration {
+    struct fid_mr mr;
+    const char *start;
+    size_t bytes;
+    uint64_t access;
+    bool is_bound, is_enabled;
+    int transfers;
+};
+
+/* What the real provider gets as the context, in the caller's own. */
+struct context {
+    struct registration *registration;
+    struct fi_context scribbled;
+};
+
+static struct fi_ops_fabric real_fabric, our_fabric;
+static struct fi_ops_domain real_domain, our_domain;
+static struct fi_ops_msg real_messages, our_messages;
+static struct fi_ops_tagged real_tagged, our_tagged;
+static struct fi_ops_cq real_queue, our_queue;
+static struct fid *endpoint;
+
+static void fail(const char *what)
+{
+    fprintf(stderr, "the provider demands that %s\n", what);
+    abort();
+}
+
+static void *find_real(const char *name)
+{
+    return dlsym(dlopen(REAL_LIBRARY, RTLD_NOW | RTLD_DEEPBIND), name);
+}
+
+static bool mischief_is(const char *name)
+{
+    const char *mischief = getenv("MISCHIEF");
+    return mischief && strcmp(mischief, name) == 0;
+}
+
+static int close_registration(struct fid *fid)
+{
+    struct registration *registration = (struct registration *)fid;
+    DEMAND(!registration->transfers || registration->bytes <= LARGE_PACKET_BYTES);
+    free(registration);
+    return 0;
+}
+
+static int bind_registration(struct fid *fid, struct fid *target, uint64_t flags)
+{
+    DEMAND(target == endpoint && !flags);
+    ((struct registration *)fid)->is_bound = true;
+    return 0;
+}
+
+static int enable_registration(struct fid *fid, int command, void *argument)
+{
+    DEMAND(command == FI_ENABLE && !argument && ((struct registration *)fid)->is_bound);
+    ((struct registration *)fid)->is_enabled = true;
+    return 0;
+}
+
+static int register_memory(struct fid *domain, const void *start, size_t bytes, uint64_t access,
+                           uint64_t offset, uint64_t key, uint64_t flags, struct fid_mr **mr,
+                           void *context)
+{
+    static struct fi_ops operations = {.size = sizeof operations,
+                                       .close = close_registration,
+                                       .bind = bind_registration,
+                                       .control = enable_registration};
+    DEMAND(domain && bytes && !offset && !flags && !context);
+    if (mischief_is("pinning") && bytes > PINNED_LIMIT)
+        return -FI_ENOMEM;
+    struct registration *made = malloc(sizeof *made);
+    *made = (struct registration){
+        {.fid.ops = &operations, made, key}, start, bytes, access, false, false, 0};
+    *mr = &made->mr;
+    return 0;
+}
+
+/* Returns whether to take the transfer this time. */
+static bool admits(const void *data, size_t bytes, void *descriptor, uint64_t access, void *context)
+{
+    static unsigned posts;
+    struct registration *registration = descriptor;
+    DEMAND(registration && registration->is_enabled && (registration->access & access));
+    DEMAND((const char *)data >= registration->start &&
+           (const char *)data + bytes <= registration->start + registration->bytes);
+    DEMAND(context && bytes <= MESSAGE_LIMIT);
+    memset(context, 0xa5, sizeof(struct fi_context2));
+    ((struct context *)context)->registration = registration;
+    return ++posts % 5;
+}
+
+static ssize_t count_if_posted(ssize_t result, void *context)
+{
+    ((struct context *)context)->registration->transfers += result == 0;
+    return result;
+}
+
+/* A forgery's context is its own memory with the low bit set. */
+static void forge(struct fid_ep *ep, const void *data, size_t bytes, fi_addr_t to)
+{
+    static unsigned forgeries;
+    struct packet_header *copy = memcpy(malloc(bytes), data, bytes);
+    struct record *first = (struct record *)(copy + 1);
+    if (bytes > sizeof *copy)
+        memset(first + 1, 0x5a, bytes - sizeof *copy - sizeof *first);
+    if (bytes == sizeof *copy || forgeries++ % 3 == 0)
+        copy->secret.words[1] ^= 1;
+    else if (forgeries % 3)
+        first->payload_bytes += 1 << 20;
+    else
+        copy->sender = UINT32_MAX;
+    if (real_messages.send(ep, copy, bytes, NULL, to, (char *)copy + 1))
+        free(copy);
+}
+
+static void lie(void *data, size_t bytes)
+{
+    for (size_t at = sizeof(struct packet_header); at < bytes;) {
+        struct record *record = (struct record *)((char *)data + at);
+        if (record->kind == FRAME_LEAD)
+            ((struct lead_body *)record_body(record))->piece_bytes = record->payload_bytes + 64;
+        at += record_bytes(record->payload_bytes, record->body_bytes);
+    }
+}
+
+static ssize_t send_packet(struct fid_ep *ep, const void *data, size_t bytes, void *descriptor,
+                           fi_addr_t to, void *context)
+{
+    if (!admits(data, bytes, descriptor, FI_SEND, context))
+        return -FI_EAGAIN;
+    if (mischief_is("forgeries"))
+        forge(ep, data, bytes, to);
+    if (mischief_is("lie"))
+        lie((void *)data, bytes);
+    return count_if_posted(real_messages.send(ep, data, bytes, NULL, to, context), context);
+}
+
+static ssize_t receive_packet(struct fid_ep *ep, void *data, size_t bytes, void *descriptor,
+                              fi_addr_t from, void *context)
+{
+    if (!admits(data, bytes, descriptor, FI_RECV, context))
+        return -FI_EAGAIN;
+    return count_if_posted(real_messages.recv(ep, data, bytes, NULL, from, context), context);
+}
+
+static ssize_t send_tagged(struct fid_ep *ep, const void *data, size_t bytes, void *descriptor,
+                           fi_addr_t to, uint64_t tag, void *context)
+{
+    DEMAND(tag >> TAG_BITS == 0);
+    if (!admits(data, bytes, descriptor, FI_SEND, context))
+        return -FI_EAGAIN;
+    return count_if_posted(real_tagged.send(ep, data, bytes, NULL, to, tag, context), context);
+}
+
+static ssize_t receive_tagged(struct fid_ep *ep, void *data, size_t bytes, void *descriptor,
+                              fi_addr_t from, uint64_t tag, uint64_t ignored, void *context)
+{
+    if (!admits(data, bytes, descriptor, FI_RECV, context))
+        return -FI_EAGAIN;
+    return count_if_posted(real_tagged.recv(ep, data, bytes, NULL, from, tag, ignored, context),
+                           context);
+}
+
+/* Gathers what there is, and hands it over newest first. */
+static ssize_t read_queue(struct fid_cq *queue, void *into, size_t capacity)
+{
+    struct fi_cq_msg_entry *entries = into, entry;
+    size_t count = 0;
+    ssize_t result = 0;
+    while (count < capacity && (result = real_queue.read(queue, &entry, 1)) == 1) {
+        if ((uintptr_t)entry.op_context & 1) {
+            free((char *)entry.op_context - 1);
+            continue;
+        }
+        ((struct context *)entry.op_context)->registration->transfers--;
+        memmove(entries + 1, entries, count++ * sizeof entry);
+        entries[0] = entry;
+    }
+    return count ? (ssize_t)count : result;
+}
+
+static int open_queue(struct fid_domain *domain, struct fi_cq_attr *wanted, struct fid_cq **queue,
+                      void *context)
+{
+    if (wanted->wait_obj != FI_WAIT_NONE)
+        return -FI_ENOSYS;
+    DEMAND(wanted->format == FI_CQ_FORMAT_MSG);
+    TRY(real_domain.cq_open(domain, wanted, queue, context));
+    our_queue = real_queue = *(*queue)->ops;
+    our_queue.read = read_queue;
+    (*queue)->ops = &our_queue;
+    return 0;
+}
+
+/* The offer as the real library made it. */
+static struct fi_info *undisguised(const struct fi_info *offer)
+{
+    return (struct fi_info *)offer->handle;
+}
+
+static int open_endpoint(struct fid_domain *domain, struct fi_info *offer, struct fid_ep **ep,
+                         void *context)
+{
+    if (offer->ep_attr->type != FI_EP_RDM) /* a connection of the provider's own */
+        return real_domain.endpoint(domain, offer, ep, context);
+    TRY(real_domain.endpoint(domain, undisguised(offer), ep, context));
+    endpoint = &(*ep)->fid;
+    our_messages = real_messages = *(*ep)->msg;
+    our_messages.send = send_packet;
+    our_messages.recv = receive_packet;
+    (*ep)->msg = &our_messages;
+    our_tagged = real_tagged = *(*ep)->tagged;
+    our_tagged.send = send_tagged;
+    our_tagged.recv = receive_tagged;
+    (*ep)->tagged = &our_tagged;
+    return 0;
+}
+
+static int open_domain(struct fid_fabric *fabric, struct fi_info *offer, struct fid_domain **domain,
+                       void *context)
+{
+    static struct fi_ops_mr registrar = {.size = sizeof registrar, .reg = register_memory};
+    TRY(real_fabric.domain(fabric, undisguised(offer), domain, context));
+    our_domain = real_domain = *(*domain)->ops;
+    our_domain.cq_open = open_queue;
+    our_domain.endpoint = open_endpoint;
+    (*domain)->ops = &our_domain;
+    (*domain)->mr = &registrar;
+    return 0;
+}
+
+int fi_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, void *context)
+{
+    TRY(REAL(fi_fabric)(attr, fabric, context));
+    our_fabric = real_fabric = *(*fabric)->ops;
+    our_fabric.domain = open_domain;
+    (*fabric)->ops = &our_fabric;
+    return 0;
+}
+
+int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
+               const struct fi_info *hints, struct fi_info **info)
+{
+    int mr_mode = FI_MR_LOCAL | FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+    DEMAND((hints->mode & FI_CONTEXT2) && (hints->domain_attr->mr_mode & mr_mode) == mr_mode);
+    TRY(REAL(fi_getinfo)(version, node, service, flags, hints, info));
+    for (struct fi_info *offer = *info; offer; offer = offer->next) {
+        offer->handle = (struct fid *)REAL(fi_dupinfo)(offer);
+        offer->mode = FI_CONTEXT2;
+        offer->domain_attr->mr_mode = mr_mode;
+        offer->rx_attr->size = RECEIVE_LIMIT;
+        offer->ep_attr->max_msg_size = MESSAGE_LIMIT;
+        offer->ep_attr->mem_tag_format = (1 << TAG_BITS) - 1;
+    }
+    return 0;
+}
+
+uint32_t fi_version(void)
+{
+    return REAL(fi_version)();
+}
+
+struct fi_info *fi_dupinfo(const struct fi_info *info)
+{
+    return REAL(fi_dupinfo)(info);
+}
+
+void fi_freeinfo(struct fi_info *info)
+{
+    REAL(fi_freeinfo)(info);
+}
+
+const char *fi_strerror(int errnum)
+{
+    return REAL(fi_strerror)(errnum);
+}

@@ -1,0 +1,136 @@
+/* What only a job that spans hosts can get wrong. Ranks 0 and 1 are on different hosts. */
+#include "check/scenes/scene.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <time.h>
+
+static void send_numbers(int count, int length, int to)
+{
+    for (int i = 0; i < count; i++) {
+        out[0] = out[length - 1] = i;
+        MPI_Send(out, length, MPI_INT, to, 0, WORLD);
+    }
+}
+
+static void receive_numbers(int count, int length, int from)
+{
+    for (int i = 0; i < count; i++) {
+        MPI_Recv(in, length, MPI_INT, from, 0, WORLD, IGNORE);
+        CHECK(in[0] == i && in[length - 1] == i);
+    }
+}
+
+/* The test's hosts are one machine, so a signal can tell a rank that is outside MPI to go on. */
+SCENE(burst_then_absence)
+{
+    sigset_t wake_up;
+    sigemptyset(&wake_up);
+    sigaddset(&wake_up, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &wake_up, NULL);
+    int sender = getpid();
+    MPI_Bcast(&sender, 1, MPI_INT, 0, WORLD);
+    for (int length = 1; length <= 10000; length *= 100) {
+        if (rank == 0) {
+            send_numbers(50, length, 1);
+            CHECK_EQ(sigtimedwait(&wake_up, NULL, &(struct timespec){.tv_sec = 20}), SIGUSR1);
+        } else {
+            receive_numbers(50, length, 0);
+            kill(sender, SIGUSR1);
+        }
+    }
+}
+
+SCENE(finalize_while_sending)
+{
+    MPI_Request request;
+    if (rank == 0) {
+        send_numbers(1000, 100, 1);
+        out[LONG - 1] = 7;
+        MPI_Isend(out, LONG, MPI_INT, 1, 1, WORLD, &request);
+        MPI_Request_free(&request);
+    } else {
+        compute(100);
+        receive_numbers(1000, 100, 0);
+        MPI_Recv(in, LONG, MPI_INT, 0, 1, WORLD, IGNORE);
+        CHECK_EQ(in[LONG - 1], 7);
+    }
+}
+
+static long peak_megabytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss / 1024;
+}
+
+/* The receiver keeps 64 MB of early data, and only envelopes of the rest. */
+SCENE(flood)
+{
+    enum { COUNT = 4096, LENGTH = 16 * 1024 };
+    static MPI_Request requests[COUNT];
+    long before = peak_megabytes();
+    for (int i = 0; rank == 0 && i < COUNT; i++)
+        MPI_Isend(out, LENGTH, MPI_INT, 1, 0, WORLD, &requests[i]);
+    MPI_Barrier(WORLD);
+    CHECK_MSG(peak_megabytes() - before < 160, "it grew by %ld MB", peak_megabytes() - before);
+    for (int i = 0; rank == 1 && i < COUNT; i++)
+        MPI_Recv(in, LENGTH, MPI_INT, 0, 0, WORLD, IGNORE);
+    if (rank == 0)
+        MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
+    /* Now sends are buffered again. */
+    MPI_Barrier(WORLD);
+    send_numbers(1, LENGTH, !rank);
+    receive_numbers(1, LENGTH, !rank);
+}
+
+SCENE(signals_stay)
+{
+    struct sigaction action;
+    sigaction(SIGTERM, NULL, &action);
+    CHECK(action.sa_handler == SIG_DFL);
+    sigaction(SIGABRT, NULL, &action);
+    CHECK(action.sa_handler == SIG_DFL);
+}
+
+SCENE(one_long_message)
+{
+    if (rank == 0)
+        send_numbers(1, 1000, 1);
+    else if (rank == 1)
+        receive_numbers(1, 1000, 0);
+}
+
+SCENE(all_talk)
+{
+    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);
+    MPI_Sendrecv(out, LONG, MPI_INT, (rank + 1) % size, 0, in, LONG, MPI_INT,
+                 (rank + size - 1) % size, 0, WORLD, IGNORE);
+    CHECK_EQ(in[0], (rank + size - 1) % size);
+}
+
+SCENE(wrong_type)
+{
+    if (rank == 0) {
+        MPI_Send(out, 2, MPI_INT, 1, 0, WORLD); /* @sends */
+        compute_for_ever();
+    }
+    MPI_Recv(in, 2, MPI_FLOAT, 0, 0, WORLD, IGNORE); /* @receives */
+}
+
+SCENE(all_warn)
+{
+    MPI_Send(out, 2, MPI_INT, (rank + 1) % size, 0, WORLD);
+    MPI_Recv(in, 2, MPI_FLOAT, (rank + size - 1) % size, 0, WORLD, IGNORE);
+}
+
+SCENE(threads_deadlock)
+{
+    MPI_Send(out, LONG, MPI_INT, (rank + 1) % size, 0, WORLD); /* @stuck */
+}
+
+SCENE(all_crash)
+{
+    MPI_Barrier(WORLD);
+    raise(SIGSEGV); /* @crashes */
+}
