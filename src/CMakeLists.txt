@@ -52,7 +52,7 @@ target_include_directories(mpi_abi PUBLIC ${PROJECT_BINARY_DIR}/include
 target_compile_options(mpi_abi PRIVATE -ffp-contract=off -fno-plt)
 # A wide load of fields that were just stored one by one stalls until those stores, and any message
 # written before them, have reached the cache.
-file(GLOB message_path p2p/*.c coll/*.c transport/*.c base/*.c)
+file(GLOB message_path p2p/*.c coll/*.c rma/*.c transport/*.c base/*.c)
 set_source_files_properties(${message_path} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_link_options(mpi_abi PRIVATE LINKER:--no-undefined)
 # The crash handler must outlast a dlclose, and needs an unwinder that is already loaded.

@@ -63,6 +63,11 @@ static COLD int bad_keyval(enum handle_kind serves, int number)
     return error_new(MPI_ERR_KEYVAL, "keyval=%d has been freed, or is not from %s", number, maker);
 }
 
+int keyval_read_only(int keyval)
+{
+    return error_new(MPI_ERR_KEYVAL, "keyval=%d is predefined, and can only be read", keyval);
+}
+
 int keyval_free(enum handle_kind serves, int *keyval)
 {
     struct keyval *found = keyval_find(serves, *keyval);

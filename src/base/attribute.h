@@ -17,6 +17,9 @@ int keyval_new(enum handle_kind serves, attribute_callback *copy, attribute_call
                void *state);
 int keyval_free(enum handle_kind serves, int *keyval);
 
+/* The error for changing a predefined attribute. */
+COLD int keyval_read_only(int keyval);
+
 int attributes_set(struct attributes *set, struct object *owner, int keyval, void *value);
 int attributes_get(struct attributes *set, struct object *owner, int keyval, void *value_out,
                    int *found);

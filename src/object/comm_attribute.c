@@ -33,9 +33,7 @@ static bool find_predefined(int keyval, int **value)
 static int check_changeable(int keyval)
 {
     int *value;
-    if (find_predefined(keyval, &value))
-        return error_new(MPI_ERR_KEYVAL, "keyval=%d is predefined, and can only be read", keyval);
-    return MPI_SUCCESS;
+    return find_predefined(keyval, &value) ? keyval_read_only(keyval) : MPI_SUCCESS;
 }
 
 int api_comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,

@@ -1,0 +1,119 @@
+/* Synchronisation in which the target takes part: fences, and post, start, complete and wait.
+ *
+ * An origin sees its own operations through and then tells the target by a message, which in shared
+ * memory also orders its stores. */
+#include "api.h"
+#include "base/error.h"
+#include "coll/coll.h"
+#include "p2p/wait.h"
+#include "rma/epoch.h"
+#include "rma/message.h"
+#include "rma/origin.h"
+
+static int finish_operations(struct win *win)
+{
+    return win->server ? origin_flush(win, EVERY_TARGET) : MPI_SUCCESS;
+}
+
+int api_win_fence(int assert, struct win *win)
+{
+    TRY(epoch_check_assertions(assert));
+    TRY(epoch_refuse_open(win, ~EPOCH_OF_FENCE));
+    int code = finish_operations(win);
+    win->has_fence_operations = false;
+    win->is_after_fence = !(assert &MPI_MODE_NOSUCCEED);
+    TRY(coll_barrier(COLLECTIVE_Win_fence, win->comm));
+    return code;
+}
+
+/* The members' ranks in the window, in a block from malloc. */
+static int translate(const struct win *win, const struct group *group, int **ranks)
+{
+    int *found = memory_array(group->size + 1, sizeof *found);
+    for (int i = 0; i < group->size; i++) {
+        found[i] = group_rank_of(win->comm->group, group_peer(group, i));
+        if (found[i] == MPI_UNDEFINED) {
+            free(found);
+            return error_new(MPI_ERR_GROUP, "rank %d of group is not in the window", i);
+        }
+    }
+    *ranks = found;
+    return MPI_SUCCESS;
+}
+
+int api_win_post(struct group *group, int assert, struct win *win)
+{
+    static const struct request_type type = {.awaits = "MPI_Win_complete by"};
+    int *origins = NULL;
+    TRY(epoch_check_assertions(assert));
+    TRY(epoch_refuse_open(win, EPOCH_OF_POST | EPOCH_OF_FENCE));
+    TRY(translate(win, group, &origins));
+    win->is_exposed = true;
+    message_init_owner(&win->exposure, win->comm, &type);
+    for (int i = 0; i < group->size; i++) {
+        if (!(assert &MPI_MODE_NOCHECK))
+            message_signal(win->comm, origins[i], TAG_POST);
+        message_receive(&win->exposure, origins[i], TAG_COMPLETE, message_nothing());
+    }
+    free(origins);
+    return MPI_SUCCESS;
+}
+
+int api_win_start(struct group *group, int assert, struct win *win)
+{
+    static const struct request_type type = {.awaits = "MPI_Win_post by"};
+    TRY(epoch_check_assertions(assert));
+    TRY(epoch_refuse_open(win, EPOCH_OF_ACCESS));
+    TRY(translate(win, group, &win->started));
+    win->started_count = group->size;
+    struct request posts;
+    message_init_owner(&posts, win->comm, &type);
+    for (int i = 0; i < win->started_count; i++) {
+        win->targets[win->started[i]].epoch = EPOCH_STARTED;
+        if (!(assert &MPI_MODE_NOCHECK))
+            message_receive(&posts, win->started[i], TAG_POST, message_nothing());
+    }
+    wait_for_request(&posts);
+    return MPI_SUCCESS;
+}
+
+int api_win_complete(struct win *win)
+{
+    if (!win->started)
+        return error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_start is open");
+    int code = finish_operations(win);
+    for (int i = 0; i < win->started_count; i++) {
+        win->targets[win->started[i]].epoch = EPOCH_NONE;
+        message_signal(win->comm, win->started[i], TAG_COMPLETE);
+    }
+    free(win->started);
+    win->started = NULL;
+    return code;
+}
+
+static int check_exposed(const struct win *win)
+{
+    return win->is_exposed ? MPI_SUCCESS
+                           : error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_post is open");
+}
+
+int api_win_wait(struct win *win)
+{
+    TRY(check_exposed(win));
+    wait_for_request(&win->exposure);
+    win->is_exposed = false;
+    return MPI_SUCCESS;
+}
+
+static bool exposure_is_over(void *win)
+{
+    return !((const struct win *)win)->exposure.pending;
+}
+
+int api_win_test(struct win *win, int *flag)
+{
+    TRY(check_exposed(win));
+    *flag = wait_test(exposure_is_over, win);
+    win->is_exposed = !*flag;
+    return MPI_SUCCESS;
+}

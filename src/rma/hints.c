@@ -1,0 +1,76 @@
+/* A window keeps the standard's hints, and ignores any other key. The assertions among them change
+ * nothing: every window does all that it would do without them. */
+#include "rma/hints.h"
+#include "api.h"
+#include "base/info.h"
+#include <string.h>
+
+static bool is_boolean(const char *value)
+{
+    return strcmp(value, "true") == 0 || strcmp(value, "false") == 0;
+}
+
+static bool is_number(const char *value)
+{
+    return *value && !value[strspn(value, "0123456789")];
+}
+
+static bool is_ops(const char *value)
+{
+    return strcmp(value, "same_op") == 0 || strcmp(value, "same_op_no_op") == 0;
+}
+
+/* "none", or a list of "rar", "raw", "war" and "waw". */
+static bool is_ordering(const char *value)
+{
+    if (strcmp(value, "none") == 0)
+        return true;
+    for (; strspn(value, "rw") == 1 && value[1] == 'a' && strspn(value + 2, "rw") == 1; value += 4)
+        if (value[3] != ',')
+            return !value[3];
+    return false;
+}
+
+static const struct {
+    const char *key, *initial;
+    bool (*is_valid)(const char *value);
+} assertions[] = {
+    {"no_locks", "false", is_boolean},
+    {"accumulate_ordering", "rar,raw,war,waw", is_ordering},
+    {"accumulate_ops", "same_op_no_op", is_ops},
+    {"mpi_accumulate_granularity", "0", is_number},
+    {"same_size", "false", is_boolean},
+    {"same_disp_unit", "false", is_boolean},
+};
+
+static void take(struct win *win, const struct info *info)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++) {
+        const char *value = info_get(info, assertions[i].key);
+        if (value && assertions[i].is_valid(value))
+            info_set(win->hints, assertions[i].key, value);
+    }
+}
+
+void hints_start(struct win *win, const struct info *info, bool is_packed)
+{
+    win->hints = info_new();
+    for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++)
+        info_set(win->hints, assertions[i].key, assertions[i].initial);
+    take(win, info);
+    if (win->flavor == MPI_WIN_FLAVOR_SHARED || win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
+        info_set(win->hints, "alloc_shared_noncontig", is_packed ? "false" : "true");
+}
+
+int api_win_set_info(struct win *win, struct info *info)
+{
+    take(win, info);
+    return MPI_SUCCESS;
+}
+
+int api_win_get_info(struct win *win, struct info **info_used)
+{
+    *info_used = info_new();
+    info_set_all(*info_used, win->hints);
+    return MPI_SUCCESS;
+}

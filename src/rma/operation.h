@@ -1,0 +1,72 @@
+/* A one-sided operation whose arguments have been checked, and what it does to memory. */
+#ifndef RMA_OPERATION_H
+#define RMA_OPERATION_H
+
+#include "datatype/span.h"
+#include "op/kernel.h"
+
+enum access_kind { ACCESS_PUT, ACCESS_GET, ACCESS_ACCUMULATE, ACCESS_COMPARE, ACCESS_KINDS };
+
+struct access {
+    enum access_kind kind;
+    struct span origin; /* what goes to the target; may be empty */
+    struct span result; /* for what comes back, and just as long; may be empty */
+    /* As long as the longer of those. Its base counts from that of the target's part. */
+    struct span target;
+    const void *compare;
+    enum op_id op;
+    op_kernel *kernel; /* NULL for MPI_REPLACE and MPI_NO_OP */
+    int64_t unit;      /* an accumulation may be cut only at multiples of this many bytes */
+};
+
+void operation_copy_scattered(struct span to, struct span from, int64_t bytes);
+void operation_combine_scattered(struct span target, struct span origin, op_kernel *kernel,
+                                 int64_t unit);
+
+static ALWAYS_INLINE void operation_copy(struct span to, struct span from, int64_t bytes)
+{
+    if (UNLIKELY(!to.type->dense || !from.type->dense))
+        operation_copy_scattered(to, from, bytes);
+    else if (bytes <= 16)
+        copy_bytes(span_address(&to), span_address(&from), bytes);
+    else
+        memmove(span_address(&to), span_address(&from), bytes);
+}
+
+/* Carries out an access whose target is at `base`. The caller makes it atomic. Returns whether it
+ * wrote to the target. */
+static ALWAYS_INLINE bool operation_apply(const struct access *access, char *base)
+{
+    struct span target = access->target;
+    target.base = address_plus(base, (intptr_t)target.base);
+    bool writes = access->origin.bytes;
+    if (access->kind == ACCESS_COMPARE)
+        writes = memcmp(span_address(&target), access->compare, target.bytes) == 0;
+    if (access->result.bytes)
+        operation_copy(access->result, target, access->result.bytes);
+    if (!writes)
+        return false;
+    if (!access->kernel)
+        operation_copy(target, access->origin, access->origin.bytes);
+    else if (LIKELY(target.type->dense && access->origin.type->dense))
+        access->kernel(span_address(&access->origin), span_address(&target), span_address(&target),
+                       access->origin.bytes);
+    else
+        operation_combine_scattered(target, access->origin, access->kernel, access->unit);
+    return true;
+}
+
+/* The first byte that `count` items touch and the one after the last, from `offset`. Neither the
+ * count nor the type is empty. Returns false if they do not fit in 64 bits. */
+static ALWAYS_INLINE bool operation_reach(const struct datatype *type, int64_t count,
+                                          int64_t offset, int64_t *first, int64_t *end)
+{
+    int64_t last;
+    return !__builtin_mul_overflow(count - 1, type->extent, &last) &&
+           !__builtin_add_overflow(offset, type->true_lb, first) &&
+           !__builtin_add_overflow(*first, type->true_extent, end) &&
+           (last < 0 ? !__builtin_add_overflow(*first, last, first)
+                     : !__builtin_add_overflow(*end, last, end));
+}
+
+#endif

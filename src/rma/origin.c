@@ -1,0 +1,246 @@
+/* Sending orders, and waiting for them. */
+#include "rma/origin.h"
+#include "datatype/image.h"
+#include "p2p/wait.h"
+#include "rma/message.h"
+#include "rma/region.h"
+
+/* A long run of operations makes progress this often, so that finished ones do not pile up. */
+enum { TRANSFERS_PER_PROGRESS = 64 };
+
+struct remote {
+    struct link link; /* in the window's `unacknowledged`, if it is so */
+    bool is_unacknowledged;
+    int rank;
+    struct link transfers;
+};
+
+/* A place in a list of unfinished transfers. */
+struct ticket {
+    struct link link;
+    uint64_t number;
+};
+
+/* One order, with its operands and replies. */
+struct transfer {
+    struct request request;
+    struct win *win;
+    struct remote *remote;
+    struct ticket in_window, in_remote;
+    void *image;
+    struct verdict verdict;
+    struct order order;
+    char carried[];
+};
+
+static void finish(struct request *request)
+{
+    struct transfer *transfer = (struct transfer *)request;
+    list_remove(&transfer->in_window.link);
+    list_remove(&transfer->in_remote.link);
+    free(transfer->image);
+    if (!transfer->win->fault.bytes)
+        transfer->win->fault = transfer->verdict.fault;
+    request->source = MPI_ANY_SOURCE;
+    request->tag = MPI_ANY_TAG;
+    request->bytes = 0;
+}
+
+static const struct request_type plain_type = {.advance = finish, .awaits = "a reply from"};
+static const struct request_type lock_type = {.advance = finish, .awaits = "the lock of"};
+
+static struct remote *remote_of(struct win *win, int rank)
+{
+    struct target *target = &win->targets[rank];
+    if (!target->remote) {
+        target->remote = memory_allocate(sizeof *target->remote);
+        *target->remote = (struct remote){.rank = rank};
+        list_init(&target->remote->transfers);
+    }
+    return target->remote;
+}
+
+static void set_unacknowledged(struct win *win, struct remote *remote, bool is_unacknowledged)
+{
+    if (is_unacknowledged && !remote->is_unacknowledged)
+        list_append(&win->unacknowledged, &remote->link);
+    else if (!is_unacknowledged && remote->is_unacknowledged)
+        list_remove(&remote->link);
+    remote->is_unacknowledged = is_unacknowledged;
+}
+
+/* It has one part, which `launch` takes away, so that it cannot finish while it is being made. */
+static struct transfer *transfer_new(struct win *win, int rank, int kind, int64_t carried_bytes)
+{
+    struct transfer *transfer = (struct transfer *)request_new_of_type(
+        win->comm, kind >= ORDER_LOCK_EXCLUSIVE ? &lock_type : &plain_type,
+        sizeof *transfer + carried_bytes);
+    transfer->request.pending = 1;
+    transfer->win = win;
+    transfer->remote = remote_of(win, rank);
+    transfer->in_window.number = transfer->in_remote.number = win->transfer_count++;
+    list_append(&win->transfers, &transfer->in_window.link);
+    list_append(&transfer->remote->transfers, &transfer->in_remote.link);
+    transfer->image = NULL;
+    transfer->verdict = (struct verdict){0};
+    transfer->order = (struct order){.kind = kind, .site = (uintptr_t)this_call.site};
+    return transfer;
+}
+
+static void send_order(struct transfer *transfer, int64_t carried_bytes)
+{
+    message_send(&transfer->request, transfer->remote->rank, TAG_ORDER,
+                 span_of_bytes(&transfer->order, (int64_t)sizeof transfer->order + carried_bytes));
+}
+
+static void launch(struct transfer *transfer)
+{
+    if (transfer->request.pending == 1)
+        finish(&transfer->request);
+    transfer->request.pending--;
+    transfer->request.send = NULL; /* the protocol would not survive MPI_Cancel */
+    transfer->request.receive = NULL;
+    request_keep_alive(&transfer->request);
+}
+
+/* For an order that moves no data. The caller gets a reference. */
+static struct transfer *command(struct win *win, int rank, enum order_kind kind)
+{
+    struct transfer *transfer = transfer_new(win, rank, kind, 0);
+    send_order(transfer, 0);
+    if (kind != ORDER_LOCK_SILENTLY) {
+        message_receive(&transfer->request, rank, TAG_REPLY,
+                        span_of_bytes(&transfer->verdict, sizeof transfer->verdict));
+        set_unacknowledged(win, transfer->remote, false);
+    }
+    launch(transfer);
+    return transfer;
+}
+
+static void command_and_forget(struct win *win, int rank, enum order_kind kind)
+{
+    object_release(&command(win, rank, kind)->request.object);
+}
+
+static void describe(struct order *order, const struct access *access, int64_t image_bytes)
+{
+    const struct datatype *type = access->target.type;
+    order->op = access->op;
+    order->unit = access->unit;
+    if (access->kernel) {
+        order->family = type->element->family;
+        order->scalar = type->element->scalar;
+    }
+    order->offset = (intptr_t)(type->dense ? span_address(&access->target) : access->target.base);
+    order->origin_bytes = access->origin.bytes;
+    order->result_bytes = access->result.bytes;
+    order->image_bytes = image_bytes;
+}
+
+static void exchange_operands(struct transfer *transfer, const struct access *access)
+{
+    const struct order *order = &transfer->order;
+    int rank = transfer->remote->rank;
+    if (order->image_bytes > ORDER_SHORT_BYTES)
+        message_send(&transfer->request, rank, TAG_OPERAND,
+                     span_of_bytes(transfer->image, order->image_bytes));
+    for (int64_t done = 0; done < access->target.bytes; done += order_piece_bytes(order)) {
+        int64_t going = order_bytes_in_piece(order, order->origin_bytes, done);
+        int64_t coming = order_bytes_in_piece(order, order->result_bytes, done);
+        if (going && !order_carries(order->origin_bytes))
+            message_send(&transfer->request, rank, TAG_OPERAND,
+                         span_part(access->origin, done, going));
+        if (coming)
+            message_receive(&transfer->request, rank, TAG_REPLY,
+                            span_part(access->result, done, coming));
+    }
+}
+
+static struct transfer *start_access(struct win *win, int rank, const struct access *access)
+{
+    int64_t image_bytes = 0;
+    void *image = access->target.type->dense ? NULL : image_of(access->target.type, &image_bytes);
+    int64_t data_at = order_carries(image_bytes), data_bytes = order_carries(access->origin.bytes);
+    int64_t carried_bytes = data_at + (access->kind == ACCESS_COMPARE ? 2 : 1) * data_bytes;
+    struct transfer *transfer = transfer_new(win, rank, access->kind, carried_bytes);
+    transfer->image = image;
+    describe(&transfer->order, access, image_bytes);
+    copy_bytes(transfer->carried, image, data_at);
+    span_read(&access->origin, 0, data_bytes, transfer->carried + data_at);
+    if (access->kind == ACCESS_COMPARE)
+        copy_bytes(transfer->carried + data_at + data_bytes, access->compare, data_bytes);
+    send_order(transfer, carried_bytes);
+    exchange_operands(transfer, access);
+    launch(transfer);
+    return transfer;
+}
+
+void origin_access(struct win *win, int rank, struct access access, struct request **request)
+{
+    struct target *target = &win->targets[rank];
+    if (win->locks_on_demand && !target->lock) {
+        target->lock = LOCK_SHARED;
+        command_and_forget(win, rank, ORDER_LOCK_SILENTLY);
+    }
+    struct transfer *transfer = start_access(win, rank, &access);
+    /* A result acknowledges all that came before it, but only a verdict can tell of a fault. */
+    set_unacknowledged(win, target->remote,
+                       !access.result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC);
+    if (request)
+        *request = &transfer->request;
+    else
+        object_release(&transfer->request.object);
+    if (win->transfer_count % TRANSFERS_PER_PROGRESS == 0)
+        wait_drain();
+}
+
+bool origin_lock(struct win *win, int rank, enum order_kind kind)
+{
+    struct transfer *transfer = command(win, rank, kind);
+    wait_for_request(&transfer->request);
+    bool is_granted = !transfer->verdict.is_refused;
+    object_release(&transfer->request.object);
+    return is_granted;
+}
+
+void origin_unlock(struct win *win, int rank)
+{
+    command_and_forget(win, rank, ORDER_UNLOCK);
+}
+
+/* Other threads may add transfers meanwhile, which are not waited for. */
+struct horizon {
+    const struct link *tickets;
+    uint64_t number;
+};
+
+static bool is_passed(void *argument)
+{
+    const struct horizon *horizon = argument;
+    return list_is_empty(horizon->tickets) ||
+           ((const struct ticket *)horizon->tickets->next)->number >= horizon->number;
+}
+
+void origin_flush_locally(struct win *win, int rank)
+{
+    const struct link *tickets =
+        rank == EVERY_TARGET ? &win->transfers : &remote_of(win, rank)->transfers;
+    if (!list_is_empty(tickets))
+        wait_until(is_passed, &(struct horizon){tickets, win->transfer_count});
+}
+
+int origin_flush(struct win *win, int rank)
+{
+    if (rank == EVERY_TARGET) {
+        LIST_FOR_EACH(link, &win->unacknowledged)
+            command_and_forget(win, ((struct remote *)link)->rank, ORDER_FLUSH);
+    } else if (remote_of(win, rank)->is_unacknowledged) {
+        command_and_forget(win, rank, ORDER_FLUSH);
+    }
+    origin_flush_locally(win, rank);
+    if (LIKELY(!win->fault.bytes))
+        return MPI_SUCCESS;
+    struct fault fault = win->fault;
+    win->fault.bytes = 0;
+    return region_fault_error(&fault);
+}

@@ -1,0 +1,34 @@
+/* A program may poll a window with calls that never wait. Those calls must still serve other ranks,
+ * and must let them run when cores are short. */
+#ifndef RMA_PACE_H
+#define RMA_PACE_H
+
+#include "base/linux.h"
+#include "rma/server.h"
+
+/* A call that follows no write is probably polling, and costs more. */
+enum { PACE_BUDGET = 4096, PACE_IDLE_COST = 128 };
+
+/* How long a rank polls for a lock, and a shared lock gives way to exclusive ones that wait. It
+ * must not give way for ever, since the holders may be waiting for it. */
+enum { LOCK_PATIENCE = MILLISECOND };
+
+extern struct pace {
+    int budget;
+    bool has_written;
+} pace;
+
+/* Makes progress once, and lets other threads and crowded ranks have a turn. */
+void pace_give_way(void);
+
+void pace_catch_up(void);
+
+static inline void pace_call(void)
+{
+    pace.budget -= pace.has_written ? 1 : PACE_IDLE_COST;
+    pace.has_written = false;
+    if (UNLIKELY(pace.budget < 0) || server_count)
+        pace_catch_up();
+}
+
+#endif

@@ -1,0 +1,288 @@
+/* Carrying out orders. One standing receive takes those of all origins, and each origin has a queue
+ * of its own, so that one that waits for a lock or is slow with its data holds up no other.
+ *
+ * An order is a chain of steps, as a collective is. The library's lock makes each step atomic. */
+#include "rma/server.h"
+#include "datatype/image.h"
+#include "p2p/receive.h"
+#include "p2p/wait.h"
+#include "rma/lock_queue.h"
+#include "rma/message.h"
+#include "rma/order.h"
+#include "rma/region.h"
+
+struct server {
+    struct request request;
+    struct win *win;
+    struct lock_queue lock;
+    int busy_clients;
+    bool is_stopping;
+    _Alignas(8) char arrival[ORDER_LIMIT];
+};
+
+struct task {
+    struct link link;
+    void *image; /* if it came as an operand */
+    char *piece; /* of an accumulation: room for the origin's data, and then for the result */
+    struct order order;
+    char carried[];
+};
+
+struct client;
+typedef void client_step(struct client *client);
+
+/* One origin, as its target sees it. */
+struct client {
+    struct request request;
+    struct server *server;
+    int rank;
+    struct link tasks; /* the first is in hand */
+    client_step *next;
+    struct lock_claim claim;
+    struct fault fault; /* the first since the last verdict */
+    struct verdict verdict;
+
+    /* For the access in hand. */
+    struct datatype type;
+    struct span target; /* empty after a fault, though the messages still come and go */
+    int64_t done;
+};
+
+int server_count;
+
+static struct task *task_of(const struct client *client)
+{
+    return (struct task *)client->tasks.next;
+}
+
+static char *carried_data(struct task *task)
+{
+    return task->carried + order_carries(task->order.image_bytes);
+}
+
+static void reply(struct client *client, struct span data)
+{
+    message_send(&client->request, client->rank, TAG_REPLY, data);
+}
+
+static void receive_operand(struct client *client, struct span data)
+{
+    message_receive(&client->request, client->rank, TAG_OPERAND, data);
+}
+
+static void give_verdict(struct client *client, bool is_refused)
+{
+    client->verdict = (struct verdict){client->fault, is_refused};
+    bool has_news = is_refused || client->fault.bytes;
+    reply(client, span_of_bytes(&client->verdict, has_news ? sizeof client->verdict : 0));
+    client->fault.bytes = 0;
+}
+
+static void acknowledge(struct client *client)
+{
+    give_verdict(client, false);
+}
+
+static void take_lock(struct client *client, const struct order *order)
+{
+    struct lock_queue *lock = &client->server->lock;
+    if (order->kind == ORDER_LOCK_POLITELY && lock_queue_would_pass(lock)) {
+        give_verdict(client, true);
+        return;
+    }
+    client->claim.mode = order->kind == ORDER_LOCK_EXCLUSIVE ? LOCK_EXCLUSIVE : LOCK_SHARED;
+    lock_queue_enter(lock, &client->claim);
+    if (order->kind != ORDER_LOCK_SILENTLY)
+        client->next = acknowledge;
+}
+
+static void fetch_piece(struct client *client);
+
+static void apply_piece(struct client *client)
+{
+    struct task *task = task_of(client);
+    const struct order *order = &task->order;
+    int64_t going = order_bytes_in_piece(order, order->origin_bytes, client->done);
+    int64_t coming = order_bytes_in_piece(order, order->result_bytes, client->done);
+    char *origin = order_carries(order->origin_bytes) ? carried_data(task) : task->piece;
+    bool combines = order->op != OP_REPLACE && order->op != OP_NO_OP;
+    struct access access = {
+        .kind = order->kind,
+        .origin = span_of_bytes(origin, going),
+        .result = span_of_bytes(task->piece + going, client->target.bytes ? coming : 0),
+        .target = span_part(client->target, client->done, max64(going, coming)),
+        .compare = origin + going,
+        .kernel = combines ? kernel_find(order->op, order->family, order->scalar) : NULL,
+        .unit = order->unit};
+    if (client->target.bytes)
+        operation_apply(&access, NULL);
+    if (coming)
+        reply(client, access.result);
+    client->done += access.target.bytes;
+    if (client->done < max64(order->origin_bytes, order->result_bytes))
+        client->next = fetch_piece;
+}
+
+static void fetch_piece(struct client *client)
+{
+    struct task *task = task_of(client);
+    int64_t going = order_bytes_in_piece(&task->order, task->order.origin_bytes, client->done);
+    int64_t coming = order_bytes_in_piece(&task->order, task->order.result_bytes, client->done);
+    if (!task->piece) /* the first is the longest */
+        task->piece = memory_allocate(going + coming);
+    if (going && !order_carries(task->order.origin_bytes))
+        receive_operand(client, span_of_bytes(task->piece, going));
+    client->next = apply_piece;
+}
+
+static void find_target(struct client *client, struct task *task)
+{
+    const struct order *order = &task->order;
+    const struct win *win = client->server->win;
+    client->target = span_of_bytes(address_plus(window_own_part(win)->base, order->offset),
+                                   max64(order->origin_bytes, order->result_bytes));
+    if (order->image_bytes) {
+        image_open(task->image ? task->image : task->carried, &client->type);
+        client->target.type = &client->type;
+    }
+    struct fault fault = {.site = order->site};
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || regions_hold(win, client->target, &fault))
+        return;
+    client->target = message_nothing();
+    if (!client->fault.bytes)
+        client->fault = fault;
+}
+
+static void begin_access(struct client *client)
+{
+    struct task *task = task_of(client);
+    find_target(client, task);
+    client->done = 0;
+    if (task->order.kind == ACCESS_GET)
+        reply(client, client->target);
+    else if (task->order.kind != ACCESS_PUT)
+        fetch_piece(client);
+    else if (order_carries(task->order.origin_bytes))
+        span_write(&client->target, 0, client->target.bytes, carried_data(task));
+    else
+        receive_operand(client, client->target);
+}
+
+static void begin_task(struct client *client)
+{
+    struct task *task = task_of(client);
+    const struct order *order = &task->order;
+    if (order->image_bytes > ORDER_SHORT_BYTES) {
+        task->image = memory_allocate(order->image_bytes);
+        receive_operand(client, span_of_bytes(task->image, order->image_bytes));
+        client->next = begin_access;
+    } else if (order->kind < ACCESS_KINDS) {
+        begin_access(client);
+    } else if (order->kind >= ORDER_LOCK_EXCLUSIVE) {
+        take_lock(client, order);
+    } else {
+        if (order->kind == ORDER_UNLOCK)
+            lock_queue_leave(&client->server->lock, &client->claim);
+        acknowledge(client);
+    }
+}
+
+static void end_task(struct client *client)
+{
+    struct task *task = task_of(client);
+    list_remove(&task->link);
+    free(task->image);
+    free(task->piece);
+    free(task);
+    client->next = begin_task;
+    client->server->busy_clients -= list_is_empty(&client->tasks);
+}
+
+/* Runs steps until one has to wait. The caller holds one part. */
+static void advance_client(struct request *request)
+{
+    struct client *client = (struct client *)request;
+    while (request->pending == 1 && !list_is_empty(&client->tasks)) {
+        client_step *step = client->next;
+        client->next = end_task;
+        step(client);
+    }
+}
+
+static void advance_now(struct request *request)
+{
+    request->pending = 1;
+    request->type->advance(request);
+    request->pending--;
+}
+
+static struct client *client_new(struct server *server, int rank)
+{
+    static const struct request_type type = {.advance = advance_client, .awaits = "data from"};
+    struct comm *comm = server->win->comm;
+    struct client *client = memory_allocate(sizeof *client);
+    *client = (struct client){.server = server, .rank = rank, .next = begin_task};
+    message_init_owner(&client->request, comm, &type);
+    client->request.site = comm->site;
+    list_init(&client->tasks);
+    client->claim.owner = &client->request;
+    client->claim.unlock = (struct dependency){
+        .noun = "an unlock by", .comm = comm, .key = {comm->context, rank}, .site = comm->site};
+    return client;
+}
+
+static void take_order(struct server *server, int rank, int64_t bytes)
+{
+    struct target *origin = &server->win->targets[rank];
+    if (!origin->client)
+        origin->client = client_new(server, rank);
+    struct client *client = origin->client;
+    struct task *task = memory_allocate(offsetof(struct task, order) + bytes);
+    task->image = task->piece = NULL;
+    memcpy((char *)task + offsetof(struct task, order), server->arrival, bytes);
+    server->busy_clients += list_is_empty(&client->tasks);
+    list_append(&client->tasks, &task->link);
+    if (!client->request.pending)
+        advance_now(&client->request);
+}
+
+static void advance_server(struct request *request)
+{
+    struct server *server = (struct server *)request;
+    while (request->pending == 1 && !server->is_stopping) {
+        if (request->bytes)
+            take_order(server, request->source, request->bytes);
+        message_receive(request, MATCH_ANY, TAG_ORDER,
+                        span_of_bytes(server->arrival, sizeof server->arrival));
+    }
+}
+
+void server_start(struct win *win)
+{
+    static const struct request_type type = {.advance = advance_server, .is_standing = true};
+    struct server *server = win->server = memory_array(1, sizeof *server);
+    server->win = win;
+    list_init(&server->lock.waiting);
+    message_init_owner(&server->request, win->comm, &type);
+    advance_now(&server->request);
+    server_count++;
+}
+
+static bool is_idle(void *argument)
+{
+    const struct server *server = argument;
+    return !server->request.pending && !server->busy_clients;
+}
+
+void server_stop(struct win *win)
+{
+    struct server *server = win->server;
+    server->is_stopping = true;
+    if (server->request.receive)
+        receive_cancel(server->request.receive);
+    wait_until(is_idle, server);
+    for (int rank = 0; rank < win->comm->size; rank++)
+        free(win->targets[rank].client);
+    free(server);
+    server_count--;
+}

@@ -1,0 +1,14 @@
+/* The target's side of a window that uses messages. Progress drives it. */
+#ifndef RMA_SERVER_H
+#define RMA_SERVER_H
+
+#include "rma/window.h"
+
+extern int server_count;
+
+void server_start(struct win *win);
+
+/* Once no origin will send another order. It waits for the last replies to leave. */
+void server_stop(struct win *win);
+
+#endif

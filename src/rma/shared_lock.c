@@ -1,0 +1,110 @@
+/* A rank that finds a lock taken polls for a while. Then it asks for a message when the lock is
+ * free, so that it can sleep, and the deadlock proof sees what wakes it.
+ *
+ * The atomics here are sequentially consistent: a sleeper writes its bit and then reads the lock,
+ * and a holder writes the lock and then reads the bits. */
+#include "rma/shared_lock.h"
+#include "p2p/dependency.h"
+#include "p2p/wait.h"
+#include "rma/message.h"
+#include "rma/pace.h"
+#include <sched.h>
+
+enum { GUARD_SPINS = 64 };
+
+static bool admits(int state, enum lock_mode mode)
+{
+    return mode == LOCK_SHARED ? state >= 0 : state == 0;
+}
+
+static bool try_take(struct control *control, enum lock_mode mode, int own_rank)
+{
+    int state = control->lock;
+    while (admits(state, mode))
+        if (atomic_compare_exchange_weak(&control->lock, &state,
+                                         mode == LOCK_SHARED ? state + 1 : -1 - own_rank))
+            return true;
+    return false;
+}
+
+static void sleep_until_free(struct comm *comm, struct control *control, int rank,
+                             enum lock_mode mode)
+{
+    _Atomic uint64_t *word = &control->sleepers[comm->rank / 64];
+    uint64_t bit = 1ULL << comm->rank % 64;
+    *word |= bit;
+    control->has_sleepers = true;
+    int state = control->lock;
+    /* If somebody has cleared the bit, a message is on its way. */
+    if (admits(state, mode) && (atomic_fetch_and(word, ~bit) & bit))
+        return;
+    /* This names the holder in a report. The message may come from an earlier holder too. */
+    struct dependency holder = {.noun = "an unlock by",
+                                .comm = comm,
+                                .key = {comm->context, state < 0 ? -1 - state : MATCH_ANY},
+                                .site = this_call.site};
+    struct request request;
+    message_init_owner(&request, comm, NULL);
+    dependency_add(&holder);
+    message_receive(&request, MATCH_ANY, TAG_UNLOCKED + rank, message_nothing());
+    wait_for_request(&request);
+    dependency_remove(&holder);
+}
+
+static NO_INLINE void take_contended(struct comm *comm, struct control *control, int rank,
+                                     enum lock_mode mode)
+{
+    control->waiting_writers += mode == LOCK_EXCLUSIVE;
+    for (int64_t since = linux_now();;) {
+        pace_give_way();
+        bool is_patient = linux_now() - since < LOCK_PATIENCE;
+        if (is_patient && mode == LOCK_SHARED && control->waiting_writers)
+            continue;
+        if (try_take(control, mode, comm->rank))
+            break;
+        if (!is_patient) {
+            sleep_until_free(comm, control, rank, mode);
+            since = linux_now();
+        }
+    }
+    control->waiting_writers -= mode == LOCK_EXCLUSIVE;
+}
+
+/* A rank that has just let go does not take the lock straight back from one that waits. */
+void shared_lock_take(struct win *win, int rank, enum lock_mode mode)
+{
+    struct control *control = win->targets[rank].control;
+    if (control->waiting_writers || !try_take(control, mode, win->comm->rank))
+        take_contended(win->comm, control, rank, mode);
+}
+
+static NO_INLINE void wake_sleepers(struct comm *comm, struct control *control, int rank)
+{
+    control->has_sleepers = false;
+    for (int word = 0; word * 64 < comm->size; word++)
+        for (uint64_t bits = atomic_exchange(&control->sleepers[word], 0); bits; bits &= bits - 1)
+            message_signal(comm, word * 64 + __builtin_ctzll(bits), TAG_UNLOCKED + rank);
+}
+
+void shared_lock_release(struct win *win, int rank, enum lock_mode mode)
+{
+    struct control *control = win->targets[rank].control;
+    if (mode == LOCK_EXCLUSIVE)
+        control->lock = 0;
+    else if (--control->lock)
+        return;
+    if (control->has_sleepers)
+        wake_sleepers(win->comm, control, rank);
+}
+
+void shared_guard_await(struct control *control)
+{
+    for (int spins = 0; atomic_load_explicit(&control->guard, memory_order_relaxed);) {
+        if (spins == GUARD_SPINS) {
+            sched_yield();
+        } else {
+            spins++;
+            cpu_relax();
+        }
+    }
+}

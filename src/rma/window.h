@@ -1,0 +1,93 @@
+/* Windows.
+ *
+ * An allocated window whose ranks share a machine is shared memory, which each origin reads and
+ * writes itself. In any other window an origin sends orders (origin.h), which the target carries
+ * out whenever it makes progress (server.h). Only a rank's own part is always reached directly. */
+#ifndef RMA_WINDOW_H
+#define RMA_WINDOW_H
+
+#include "base/cpu.h"
+#include "p2p/request.h"
+
+enum lock_mode { LOCK_NONE, LOCK_SHARED, LOCK_EXCLUSIVE };
+
+/* What the origins of a window in shared memory keep about one target. It starts as zeros. */
+struct control {
+    _Alignas(CACHE_PAIR) atomic_bool guard; /* held during each accumulation */
+    /* The number of shared holders, or -1 less the rank of the exclusive one. */
+    _Alignas(CACHE_PAIR) atomic_int lock;
+    atomic_int waiting_writers;
+    atomic_bool has_sleepers;
+    _Atomic uint64_t sleepers[]; /* a bit for each rank */
+};
+
+/* One rank of a window, as this one sees it. */
+struct target {
+    char *base; /* where it is reached directly */
+    int64_t size, disp_unit;
+    struct control *control; /* only in shared memory */
+    struct remote *remote;   /* our orders to it; NULL before the first */
+    struct client *client;   /* its orders to us; NULL before the first */
+    enum { EPOCH_NONE, EPOCH_STARTED, EPOCH_LOCKED } epoch; /* from calls that name this rank */
+    enum lock_mode lock; /* that we hold; none under MPI_MODE_NOCHECK */
+};
+
+/* An access to a dynamic window that found no attached memory. Only its target can tell. */
+struct fault {
+    uint64_t site;
+    int64_t address, bytes; /* no bytes if there is no fault */
+    int64_t rank;
+};
+
+struct win {
+    struct object object;
+    struct comm *comm; /* its own, which also keeps its name */
+    int flavor;
+    struct target *targets;
+
+    /* Epochs. A fence opens one only if an operation follows. */
+    bool is_after_fence, has_fence_operations;
+    bool is_locked_all;
+    bool locks_on_demand; /* MPI_Win_lock_all leaves each remote lock to the first operation */
+    int locked_count;
+    int *started; /* the ranks of MPI_Win_start, or NULL */
+    int started_count;
+    bool is_exposed;
+    struct request exposure; /* has a part for each MPI_Win_complete to come */
+
+    /* In shared memory. */
+    char *mapping; /* NULL in any other window */
+    size_t mapping_bytes;
+
+    /* With messages. */
+    void *allocation; /* its own part, if the library allocated that; or NULL */
+    struct server *server;
+    struct link transfers;      /* unfinished, oldest first */
+    struct link unacknowledged; /* the remotes that a flush must ask */
+    uint64_t transfer_count;
+    struct fault fault; /* the first that is yet to be reported */
+    void *regions;      /* attached to a dynamic window; see region.h */
+    int64_t empty_regions;
+
+    struct attributes attributes;
+    struct info *hints;
+    /* For the predefined attributes. */
+    MPI_Aint size_attribute;
+    int disp_unit_attribute;
+};
+
+static inline struct target *window_own_part(const struct win *win)
+{
+    return &win->targets[win->comm->rank];
+}
+
+/* `name` is the argument's. */
+COLD int window_bad_rank(const struct win *win, const char *name, int rank);
+
+static inline int window_check_rank(const struct win *win, const char *name, int rank)
+{
+    return LIKELY((unsigned)rank < (unsigned)win->comm->size) ? MPI_SUCCESS
+                                                              : window_bad_rank(win, name, rank);
+}
+
+#endif
