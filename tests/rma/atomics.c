@@ -1,6 +1,6 @@
 /* Accumulations from all ranks at once lose nothing, and exclusive locks exclude.
  *
- * ranks: 2 5 4@2 */
+ * ranks: 2 5 9 2@2 */
 #include "support.h"
 
 enum { ROUNDS = 200, LONG = 5000 };
