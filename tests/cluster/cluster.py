@@ -4,11 +4,13 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from harness import BUILD, CommandTest, ranks
 
 PROBE = BUILD / "tests/cluster/probe"
+IMPATIENT = {"TUTTI_HOST_TIMEOUT": "2"}
 STAY = "echo up; exec sleep 999"
 
 
@@ -90,6 +92,15 @@ class AsOnOneMachine:
             runner = int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text())
             os.kill((job.pid, runner)[which], signal.SIGKILL)
             self.wait_until(lambda: job.poll() is not None and not job_processes())  # noqa: B023
+
+    def test_slow_is_not_dead(self):
+        """A silent rank, and one whose output nobody reads, for longer than the limit."""
+        script = "echo up; await go; ((rank)) && exec seq 2000000; await end"
+        job = self.start_job("n2,n3", script, env={**IMPATIENT, "TUTTI_FANOUT": "1"})
+        (self.folder / "go").touch()
+        time.sleep(4)
+        (self.folder / "end").touch()
+        self.assertEqual(self.output(self.finish(job)).count("\n"), 2000000)
 
     def test_killed_agent(self):
         for which, number in ((0, signal.SIGKILL), (1, signal.SIGKILL), (0, signal.SIGTERM)):

@@ -2,13 +2,11 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
-from cluster import PROBE, AsOnOneMachine, ClusterTest, job_processes
+from cluster import IMPATIENT, PROBE, AsOnOneMachine, ClusterTest, job_processes
 from harness import MPIEXEC, ranks
 
-IMPATIENT = {"TUTTI_HOST_TIMEOUT": "2"}
 
 
 def state_of(pid):
@@ -71,14 +69,13 @@ class Faults(ClusterTest):
         os.kill(job_processes("n3")[-1], signal.SIGKILL)
         self.assert_refused(self.finish(job), 137, "mpiexec: rank 2 on n3 was killed by SIGKILL")
 
-    def test_slow_is_not_dead(self):
-        """A silent rank, and one whose output nobody reads, for longer than the limit."""
-        script = "echo up; await go; ((rank)) && exec seq 2000000; await end"
-        job = self.start_job("n2,n3", script, env={**IMPATIENT, "TUTTI_FANOUT": "1"})
-        (self.folder / "go").touch()
-        time.sleep(4)
-        (self.folder / "end").touch()
-        self.assertEqual(self.output(self.finish(job)).count("\n"), 2000000)
+    def test_cut_link_under_messages(self):
+        self.addCleanup(self.set_link, "n3", "up")
+        job = self.start("-host", "n1,n2,n3", PROBE, "loop", env=IMPATIENT)
+        self.read_until(job.stdout.fileno(), "up\n")
+        self.set_link("n3", "down")
+        self.assert_refused(self.finish(job), 1, "mpiexec: lost host n3: no answer for 2 s")
+        self.wait_until(lambda: not job_processes())
 
     def test_short_outage(self):
         job = self.start_job("n2", "echo up; await cut; echo sent; touch sent")

@@ -50,7 +50,7 @@ void input_was_taken(void)
     sem_post(&taken);
 }
 
-static struct watch rank_pipe;
+static struct watch rank_pipe = {.fd = -1};
 static struct buffer unwritten;
 
 static void write_to_rank(struct watch *watch)

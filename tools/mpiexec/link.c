@@ -3,10 +3,14 @@
  *
  * A slow host is not a dead one. So the pulse comes from a thread of its own, which beats on while
  * the main thread waits for a pager or a slow file system; and silence is counted in our own ticks,
- * so that time for which we were stopped or busy is not held against the other end. */
+ * so that time for which we were stopped or busy is not held against the other end.
+ *
+ * srun passes nothing down, pulses included, while it waits to write what came up. So an agent
+ * sends no more than its parent's pipe holds until the parent says that it has read it. */
 #include "link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -20,6 +24,8 @@ enum {
     TRAILER_BYTES = 2,
     MAX_TEXT_BYTES = 1 << 28,
     READ_BYTES = 128 << 10,
+    WINDOW_BYTES = 256 << 10,
+    PIPE_BYTES = 2 * WINDOW_BYTES, /* a pipe does not fill its pages */
     TICK_MS = 1000,
     PULSE_MS = 500,
 };
@@ -40,14 +46,18 @@ static void flush_locked(struct link *link)
     struct buffer *outgoing = &link->outgoing;
     if (link->output.fd < 0 || !link->greeted)
         return;
-    ssize_t sent = outgoing->length ? write(link->output.fd, outgoing->bytes, outgoing->length) : 0;
+    size_t length = outgoing->length < link->credit ? outgoing->length : link->credit;
+    ssize_t sent = length ? write(link->output.fd, outgoing->bytes, length) : 0;
     if (sent < 0 && errno != EAGAIN) { /* what is left to read will tell why */
         events_close(&link->output);
         buffer_free(outgoing);
         return;
     }
-    buffer_drop_front(outgoing, sent < 0 ? 0 : sent);
-    if (link->wants_room != (outgoing->length > 0)) {
+    if (sent > 0) {
+        buffer_drop_front(outgoing, sent);
+        link->credit -= sent;
+    }
+    if (link->wants_room != (outgoing->length && link->credit)) {
         link->wants_room = !link->wants_room;
         events_want_room(&link->output, link->wants_room);
     }
@@ -125,6 +135,22 @@ static void await_greeting(struct link *link)
     pthread_mutex_unlock(&lock);
 }
 
+static void add_credit(struct link *link, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    link->credit += bytes;
+    flush_locked(link);
+    pthread_mutex_unlock(&lock);
+}
+
+static void acknowledge(struct link *link, size_t bytes)
+{
+    if (link->is_agent_end || (link->unacknowledged += bytes) < WINDOW_BYTES / 4)
+        return;
+    link_send(link, &(struct message){.type = MESSAGE_PULSE, .value = (int)link->unacknowledged});
+    link->unacknowledged = 0;
+}
+
 static void deliver_frames(struct link *link)
 {
     struct buffer *incoming = &link->incoming;
@@ -139,7 +165,9 @@ static void deliver_frames(struct link *link)
             lose(link, LINK_GARBLED);
         else if (!is_whole)
             break;
-        else if (message.type != MESSAGE_PULSE)
+        else if (message.type == MESSAGE_PULSE)
+            add_credit(link, message.value);
+        else
             link->received(link, &message);
         done += is_whole ? frame_bytes : 0;
     }
@@ -157,7 +185,9 @@ static void on_input(struct watch *watch)
         return;
     }
     buffer_append(&link->incoming, bytes, length);
-    if (!link->greeted)
+    if (link->greeted)
+        acknowledge(link, length);
+    else
         await_greeting(link);
     if (link->greeted) {
         link->heard = true;
@@ -181,6 +211,8 @@ void link_open(struct link *link, bool is_agent_end)
 {
     link->input.ready = on_input;
     link->output.ready = on_output;
+    if (!is_agent_end)
+        fcntl(link->input.fd, F_SETPIPE_SZ, PIPE_BYTES);
     events_add(&link->input);
     events_add(&link->output);
     if (!links) {
@@ -190,7 +222,8 @@ void link_open(struct link *link, bool is_agent_end)
     pthread_mutex_lock(&lock);
     link->next = links;
     links = link;
-    link->greeted = is_agent_end;
+    link->greeted = link->is_agent_end = is_agent_end;
+    link->credit = is_agent_end ? WINDOW_BYTES : SIZE_MAX / 2;
     if (is_agent_end)
         buffer_append(&link->outgoing, GREETING, strlen(GREETING));
     flush_locked(link);
@@ -238,7 +271,8 @@ void link_drain(struct link *link, size_t backlog)
         pthread_mutex_lock(&lock);
         flush_locked(link);
         bool is_drained = link->outgoing.length <= backlog;
-        struct pollfd ends[] = {{link->input.fd, POLLIN, 0}, {link->output.fd, POLLOUT, 0}};
+        struct pollfd ends[] = {{link->input.fd, POLLIN, 0},
+                                {link->wants_room ? link->output.fd : -1, POLLOUT, 0}};
         pthread_mutex_unlock(&lock);
         if (is_drained)
             return;

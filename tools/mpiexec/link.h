@@ -15,9 +15,12 @@ struct link {
     void (*received)(struct link *link, const struct message *message);
     void (*lost)(struct link *link, enum link_loss why); /* it has been closed */
 
+    bool is_agent_end;
     bool greeted; /* until then nothing is sent */
     bool heard, wants_room;
     int silent_seconds;
+    size_t credit;         /* the bytes that may yet be sent */
+    size_t unacknowledged; /* of those read */
     struct buffer incoming, outgoing;
     struct link *next;
 };

@@ -13,10 +13,12 @@
 /* A control master that we started would linger, and be taken for a leftover of the job. */
 #define SSH "exec ssh -x -T -o BatchMode=yes -o ControlMaster=no"
 
-/* The step gets all of the job's CPUs on its host, beside any other step. */
+/* The step gets all that the job has on its host, beside any other step; so the job's settings for
+ * tasks and their streams must not apply to it. */
 #define SRUN                                                                                    \
     "unset SLURM_LABELIO SLURM_UNBUFFEREDIO SLURM_STDINMODE SLURM_STDOUTMODE SLURM_STDERRMODE " \
-    "SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_HINT; "                                            \
+    "SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_HINT SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK "      \
+    "SLURM_GPUS_PER_TASK SLURM_NTASKS_PER_GPU SLURM_TRES_PER_TASK; "                            \
     "exec srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none "     \
     "--mpi=none --export=ALL --chdir=/ --quiet --job-name=mpiexec --nodelist"
 

@@ -8,7 +8,7 @@
 enum { NOBODY = -1, EVERY_HOST = -1 };
 
 enum message_type {
-    MESSAGE_PULSE, /* the other end of this link is alive */
+    MESSAGE_PULSE, /* the other end of this link is alive, and has read `value` more bytes */
 
     REPORT_OUTPUT,      /* text: what the rank wrote to stream `value`, or nothing at its end */
     REPORT_INPUT_TAKEN, /* rank 0's pipe is ready for more */
