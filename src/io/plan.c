@@ -6,7 +6,7 @@
 enum {
     /* Runs of these lengths are as fast alone. Writes to one file take turns, so theirs is higher;
      * a file system that serves several hosts wants long writes and locks in large units. */
-    LONG_READ = TRANSFER_CALL_BYTES,
+    LONG_READ = 8 * 1024,
     LONG_WRITE = 512 * 1024,
     LONG_NETWORK_RUN = 1024 * 1024,
     MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */

@@ -6,7 +6,7 @@
 #include "io/file.h"
 
 /* One more system call costs as much as reading this many bytes that nobody wants. */
-enum { TRANSFER_CALL_BYTES = 8192 };
+enum { TRANSFER_CALL_BYTES = 24 * 1024 };
 
 struct transfer {
     struct file *file;
