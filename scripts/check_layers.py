@@ -11,7 +11,7 @@ from pathlib import Path
 LAYERS = [
     "fortran",
     "entry",
-    "io rma world",
+    "io rma world tool",
     "topo construct",
     "coll",
     "p2p",

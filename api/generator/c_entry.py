@@ -190,10 +190,10 @@ def pass_parameter(p: Parameter, large: bool) -> Passing:
 
 
 def check_order(p: Parameter) -> int:
-    """Parameters are checked after those that their own checks read."""
-    if p.kind.object in ("comm", "win") and p.direction != "out":
+    """Parameters are checked after those that their own checks read, or that hear of errors."""
+    if p.kind.object in ("comm", "win", "session") and p.direction != "out":
         return 0
-    if p.kind_name == "root":
+    if p.kind_name in ("root", "errhandler"):
         return 1
     if p.kind.family is Family.BUFFER:
         return 4
@@ -232,8 +232,12 @@ def error_target(function: Function) -> str:
     if "file_errors" in function.flags:
         return "file_error_target(NULL)"
     for p in function.parameters:
-        if p.kind.object in ("comm", "win") and p.direction != "out":
+        if p.kind.object in ("comm", "win", "session") and p.direction != "out":
             return f"(struct object *){p.name}_"
+    kinds = {(p.direction, p.kind.object): p for p in function.parameters}
+    made = kinds.get(("out", "comm")) or kinds.get(("out", "session"))
+    if made and ("in", "errhandler") in kinds:
+        return f"ENTRY_STAND_IN({made.kind.null}, errhandler_)"
     return "NULL"
 
 
@@ -261,10 +265,29 @@ def checked_body(function: Function) -> list[str]:
     return [*lines, f"return entry_end(code, {error_target(function)});"]
 
 
+def tool_body(function: Function) -> list[str]:
+    """The tool interface has handles and codes of its own, and calls no error handler."""
+    names = [p.name for p in function.parameters]
+    lines = [f"(void){name};" for name in names]
+    lines += ["int code;", "call_lock();"]
+    if "anytime" not in function.flags:
+        lines += [fail_if("!tool_users", "MPI_T_ERR_NOT_INITIALIZED")]
+    for p in function.parameters:
+        is_pointer = p.direction != "in" or p.kind.family in (Family.STRING, Family.BUFFER)
+        if is_pointer and not p.optional:
+            wrong = f"!{p.name} && {p.length} > 0" if p.length else f"!{p.name}"
+            lines += [fail_if(wrong, "MPI_T_ERR_INVALID")]
+    call = call_expression(function, {name: name for name in names})
+    lines += [f"code = {call};", fail_if("code", "code")]
+    return [*lines, "done:", "call_unlock();", "return code;"]
+
+
 def entry_points(function: Function) -> list[str]:
     name = function.c_name
     names = [p.name for p in function.parameters]
-    if function.returns:
+    if "tool" in function.flags:
+        body, site = tool_body(function), []
+    elif function.returns:
         body = [f"return {call_expression(function, {n: n for n in names})};"]
         site = []
     else:

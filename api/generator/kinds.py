@@ -106,6 +106,7 @@ KINDS = {
     "errhandler": handle("errhandler"),
     "request": handle("request"),
     "message": handle("message"),
+    "session": handle("session"),
     "win": handle("win"),
     "file": handle("file"),
     # A buffer's arguments, if it has any, are its count and its datatype.
@@ -129,3 +130,8 @@ KINDS = {
     "boolean_out": Kind(Family.OPAQUE, "void *"),
     "seconds": Kind(Family.OPAQUE, "double"),
 }
+
+# The tool interface's own types, which only C has.
+TOOL_TYPES = "enum cvar_handle pvar_session pvar_handle event_instance event_registration"
+for tool_type in [*TOOL_TYPES.split(), "cb_safety", "source_order"]:
+    KINDS[tool_type] = Kind(Family.OPAQUE, f"MPI_T_{tool_type}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from .kinds import KINDS, Family, Kind
 
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
-FLAGS |= {"file_errors", "inter"}
+FLAGS |= {"file_errors", "inter", "tool"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"
@@ -124,6 +124,8 @@ def parse_row(text: str) -> Function:
     flags = frozenset(word for word in words if not word.startswith("returns:"))
     if flags - FLAGS:
         raise ValueError(f"unknown flags {sorted(flags - FLAGS)}")
+    if "tool" in flags:
+        flags, returns = flags | {"c_only"}, ["int"]
     parameters = tuple(map(parse_parameter, split_arguments(match[2])))
     name = match[1]
     row = Function(name, parameters, flags, "".join(returns), match[4] or "", name.lower())

@@ -50,6 +50,8 @@ static void run_callback(struct errhandler errhandler, uint32_t handle, int *cod
         CALL(Win);
     else if (errhandler.serves == HANDLE_FILE)
         CALL(File);
+    else if (errhandler.serves == HANDLE_SESSION)
+        CALL(Session);
 #undef CALL
     call_resume(saved);
 }
@@ -68,6 +70,7 @@ int errhandler_set(struct object *object, struct errhandler *errhandler)
     static const char *const kind_names[HANDLE_KINDS] = {
         [HANDLE_COMM] = "Comm",
         [HANDLE_WIN] = "Win",
+        [HANDLE_SESSION] = "Session",
         [HANDLE_FILE] = "File",
     };
     if (errhandler->function && errhandler->serves != object->kind)

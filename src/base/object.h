@@ -24,6 +24,7 @@ enum handle_kind {
     HANDLE_MESSAGE = 12,
     HANDLE_WIN = 13,
     HANDLE_FILE = 14,
+    HANDLE_SESSION = 15,
     HANDLE_KINDS = 16
 };
 

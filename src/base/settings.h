@@ -20,7 +20,23 @@ extern struct settings {
     const char *interface; /* NULL to find out */
 } settings;
 
-/* Ends the process, naming the variable, if one has a bad value. */
+struct setting {
+    const char *name;
+    int *value; /* NULL if it is text */
+    const char *meaning;
+    const char *words; /* its values from 0 up, between bars; or NULL if it is a number */
+    const char **text;
+};
+
+extern const struct setting settings_table[];
+extern const int settings_count;
+
+/* The word for a value, which has `length` characters; NULL if there is none. */
+const char *setting_word(const struct setting *setting, int value, int *length);
+
+void setting_write_text(const struct setting *setting, const char *text);
+
+/* Only its first call reads. That ends the process, naming the variable, if one has a bad value. */
 void settings_read(void);
 
 #endif

@@ -8,7 +8,7 @@
 enum { HISTORY_LENGTH = 128 };
 
 extern struct history {
-    unsigned count;
+    uint64_t count;
     struct envelope calls[HISTORY_LENGTH];
 } history;
 

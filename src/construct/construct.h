@@ -1,10 +1,20 @@
-/* The two ways to make a communicator that the other constructors build on. Each is one collective
- * call on `comm`, checked under the name of `kind`, and gives NULL to a rank that is left out. */
+/* The ways to make a communicator that the other constructors build on. One with a `kind` is one
+ * collective call on `comm`, checked under that name, and gives NULL to a rank that is left out. */
 #ifndef CONSTRUCT_CONSTRUCT_H
 #define CONSTRUCT_CONSTRUCT_H
 
 #include "check/collective_kind.h"
 #include "object/comm.h"
+
+#define HASH_START 0xcbf29ce484222325U
+
+/* FNV-1a. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3U;
+    return hash;
+}
 
 /* A communicator of the first `size` ranks, in their order. */
 int construct_prefix(enum collective_kind kind, struct comm *comm, int size, struct comm **newcomm);
@@ -13,18 +23,20 @@ int construct_prefix(enum collective_kind kind, struct comm *comm, int size, str
 int construct_split(enum collective_kind kind, struct comm *comm, int color, int key,
                     struct comm **newcomm);
 
-/* A communicator of `group`, which has this process, with the error handler of `parent`. */
-static inline struct comm *construct_child(const struct comm *parent, struct group *group,
-                                           uint64_t context)
-{
-    return comm_new(group, context, parent->object.errhandler);
-}
-
-/* As construct_child, but an intercommunicator unless `remote` is `group`. */
+/* A communicator of `group`, which has this process, with the error handler and the session of
+ * `parent`. It is an intercommunicator unless `remote` is `group`. */
 static inline struct comm *construct_sides(const struct comm *parent, struct group *group,
                                            struct group *remote, uint64_t context)
 {
+    group_join_session(group, parent->group->session);
+    group_join_session(remote, parent->group->session);
     return comm_new_inter(group, remote, context, parent->object.errhandler);
+}
+
+static inline struct comm *construct_child(const struct comm *parent, struct group *group,
+                                           uint64_t context)
+{
+    return construct_sides(parent, group, group, context);
 }
 
 /* As MPI_Intercomm_create. `bridge` and what follows it matter only at the leader. */

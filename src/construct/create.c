@@ -25,12 +25,12 @@ static int check_subgroup(const struct comm *comm, const struct group *group)
     return MPI_SUCCESS;
 }
 
-/* FNV-1a over ranks in `comm`, since each process has its own numbers for its peers. */
+/* Of ranks in `comm`, since each process has its own numbers for its peers. */
 static uint64_t hash_group(const struct comm *comm, const struct group *group)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
+    uint64_t hash = HASH_START;
     for (int member = 0; member < group->size; member++)
-        hash = (hash ^ (uint64_t)rank_in_comm(comm, group, member)) * 0x100000001b3U;
+        hash = hash_bytes(hash, &(int){rank_in_comm(comm, group, member)}, sizeof(int));
     return hash;
 }
 

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "construct/construct.h"
+#include "object/session.h"
 #include <string.h>
 
 #define RESOURCE_KEY "mpi_hw_resource_type"
@@ -75,9 +76,9 @@ static int split_at_level(struct comm *comm, int *level, int key, struct comm **
 
 static int split_by_process_set(struct comm *comm, const char *name, int key, struct comm **newcomm)
 {
-    int color = strcmp(name, "mpi://WORLD") == 0  ? 0
-                : strcmp(name, "mpi://SELF") == 0 ? comm_whole(comm)->rank
-                                                  : MPI_UNDEFINED;
+    int color = strcmp(name, PROCESS_SET_WORLD) == 0  ? 0
+                : strcmp(name, PROCESS_SET_SELF) == 0 ? comm_whole(comm)->rank
+                                                      : MPI_UNDEFINED;
     return construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm);
 }
 

@@ -38,6 +38,7 @@ int argument_bad_handle(enum handle_kind kind, const char *name, uintptr_t handl
         KIND(INFO, MPI_ERR_INFO, "an info object"),
         KIND(ERRHANDLER, MPI_ERR_ERRHANDLER, "an error handler"),
         KIND(MESSAGE, MPI_ERR_REQUEST, "a message"),
+        KIND(SESSION, MPI_ERR_SESSION, "a session"),
         KIND(WIN, MPI_ERR_WIN, "a window"),
         KIND(FILE, MPI_ERR_FILE, "a file"),
     };

@@ -7,8 +7,9 @@
 
 int entry_out_of_time(void)
 {
-    return error_new(MPI_ERR_OTHER, "called %s",
-                     world_stage == WORLD_FINALIZED ? "after MPI_Finalize" : "before MPI_Init");
+    return error_new(MPI_ERR_OTHER, "called %s%s",
+                     world_stage == WORLD_FINALIZED ? "after MPI_Finalize" : "before MPI_Init",
+                     world_has_had_sessions ? ", and with no session open" : "");
 }
 
 /* An error with no object belongs to MPI_COMM_SELF. Before MPI 4 it belonged to MPI_COMM_WORLD, and

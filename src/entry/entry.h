@@ -17,6 +17,10 @@
         }                           \
     } while (0)
 
+/* The error target of a call that makes an object and is given its handler. */
+#define ENTRY_STAND_IN(null, handler) \
+    ((handler) ? &(struct object){.handle = HANDLE_BITS(null), .errhandler = (handler)} : NULL)
+
 COLD int entry_out_of_time(void);
 COLD int entry_raise(int code, struct object *target);
 
@@ -25,7 +29,7 @@ static inline int entry_begin(const char *function)
     this_call.function = function;
     if (call_threads_multiple)
         call_lock();
-    return LIKELY(world_is_running()) ? MPI_SUCCESS : entry_out_of_time();
+    return LIKELY(world_is_open()) ? MPI_SUCCESS : entry_out_of_time();
 }
 
 static inline void entry_note_buffer(const char *names, int index, const void *buffer)

@@ -98,7 +98,7 @@ MPI_Count section_describe(struct section *section, MPI_Count count, MPI_Datatyp
     call_lock();
     const struct datatype *type = handle_find(HANDLE_DATATYPE, HANDLE_BITS(*datatype));
     call_unlock();
-    if (!type || !type->committed || count <= 0 || type->size == 0 || !world_is_running())
+    if (!type || !type->committed || count <= 0 || type->size == 0 || !world_is_open())
         return count; /* the entry point reports what is wrong */
     section->bytes_reached = reach(type, count);
     if (section->bytes_reached > section->bytes)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
+#include "object/session.h"
 #include <inttypes.h>
 
 struct group_entry {
@@ -21,6 +22,8 @@ static AT_LOAD void register_predefined(void)
 static void destroy(struct object *object)
 {
     struct group *group = (struct group *)object;
+    if (group->session)
+        object_release(&group->session->object);
     free(group->members);
     free(group->index);
     free(group->hosts);
@@ -66,6 +69,14 @@ struct group *group_new(const peer_id *members, int size)
         return group_new_range(size ? members[0] : 0, step, size);
     peer_id *list = memory_copy_of(members, size * sizeof *members);
     return allocate((struct group){.size = size, .rank = rank, .members = list});
+}
+
+void group_join_session(struct group *group, struct session *session)
+{
+    if (session && group->size && !group->session) {
+        object_retain(&session->object);
+        group->session = session;
+    }
 }
 
 static int compare_peers(const void *a, const void *b)

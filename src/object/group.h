@@ -13,6 +13,7 @@ struct group {
     peer_id first, step;
     peer_id *members;          /* or NULL */
     struct group_entry *index; /* `members` by peer, made by the first search; or NULL */
+    struct session *session;   /* that it derives from, or NULL; holds a reference */
     struct hosts *hosts;       /* see group_hosts */
     bool hosts_known;
 };
@@ -25,6 +26,9 @@ static inline peer_id group_peer(const struct group *group, int rank)
 /* Each returns a group with one reference. `members` is copied. */
 struct group *group_new(const peer_id *members, int size);
 struct group *group_new_range(peer_id first, peer_id step, int size);
+
+/* Has a group derive from a session, unless it is empty or has one. `session` may be NULL. */
+void group_join_session(struct group *group, struct session *session);
 
 struct group *group_union(struct group *first, struct group *second);
 

@@ -26,9 +26,10 @@ static void draft_add(struct draft *draft, const struct group *from, bool inside
     }
 }
 
-static struct group *draft_finish(struct draft *draft)
+static struct group *draft_finish(struct draft *draft, const struct group *origin)
 {
     struct group *group = group_new(draft->members, draft->size);
+    group_join_session(group, origin->session);
     free(draft->members);
     return group;
 }
@@ -37,7 +38,7 @@ static struct group *filtered(const struct group *from, bool inside, struct grou
 {
     struct draft draft = draft_new(from->size);
     draft_add(&draft, from, inside, filter);
-    return draft_finish(&draft);
+    return draft_finish(&draft, from);
 }
 
 struct group *group_union(struct group *first, struct group *second)
@@ -46,7 +47,7 @@ struct group *group_union(struct group *first, struct group *second)
     for (; draft.size < first->size; draft.size++)
         draft.members[draft.size] = group_peer(first, draft.size);
     draft_add(&draft, second, false, first);
-    return draft_finish(&draft);
+    return draft_finish(&draft, first->size ? first : second);
 }
 
 int api_group_union(struct group *group1, struct group *group2, struct group **newgroup)
@@ -127,9 +128,10 @@ static int choose(const struct group *group, int n, const void *array, chooser *
             if (!choice.chosen[rank])
                 choice.draft.members[choice.draft.size++] = group_peer(group, rank);
     }
-    if (!code)
-        *newgroup = group_new(choice.draft.members, choice.draft.size);
-    free(choice.draft.members);
+    if (code)
+        free(choice.draft.members);
+    else
+        *newgroup = draft_finish(&choice.draft, group);
     free(choice.chosen);
     return code;
 }

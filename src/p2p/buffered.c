@@ -5,6 +5,7 @@
 #include "p2p/buffered.h"
 #include "api.h"
 #include "base/error.h"
+#include "object/session.h"
 #include "p2p/complete.h"
 #include "p2p/operation.h"
 #include <inttypes.h>
@@ -61,6 +62,14 @@ static bool has_room(const struct send_buffer *buffer, int64_t bytes)
     return buffer->memory == MPI_BUFFER_AUTOMATIC || bytes <= buffer->size - buffer->used;
 }
 
+static struct send_buffer *buffer_for(const struct comm *comm)
+{
+    const struct session *session = comm->group->session;
+    if (comm->buffer)
+        return comm->buffer;
+    return session && session->buffer ? session->buffer : buffered_process_buffer;
+}
+
 static int send_buffered(const struct operation *send, struct comm *comm)
 {
     int64_t bytes = send->data.bytes;
@@ -68,7 +77,7 @@ static int send_buffered(const struct operation *send, struct comm *comm)
         return MPI_SUCCESS;
     if (!list_is_empty(&endpoints_backlogged) || !list_is_empty(&sends_offered))
         wait_drain();
-    struct send_buffer *buffer = comm->buffer ? comm->buffer : buffered_process_buffer;
+    struct send_buffer *buffer = buffer_for(comm);
     if (!buffer)
         return error_new(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
     if (!has_room(buffer, bytes))

@@ -7,10 +7,10 @@
 struct request;
 struct send_buffer;
 
-/* Serves the communicators that have no buffer of their own. */
+/* Serves the communicators that have no buffer of their own or of their session's. */
 extern struct send_buffer *buffered_process_buffer;
 
-/* `place` is that variable, or a communicator's `buffer`. */
+/* `place` is that variable, or a communicator's or a session's `buffer`. */
 int buffered_attach(struct send_buffer **place, void *memory, int64_t size);
 int buffered_detach(struct send_buffer **place, void *memory_out, int64_t *size);
 

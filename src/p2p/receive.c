@@ -24,7 +24,7 @@ struct link receives_pullable = LIST_INITIALIZER(receives_pullable);
 
 static struct recycler inline_messages[] = {{.size = sizeof(struct early_message) + TINY_BYTES},
                                             {.size = sizeof(struct early_message) + INLINE_BYTES}};
-static int64_t unmatched_bytes;
+int64_t unmatched_bytes;
 
 static void count_unmatched(int64_t bytes)
 {

@@ -44,6 +44,7 @@ struct follower {
 };
 
 bool wait_is_crowded;
+uint64_t wait_sleeps;
 
 static bool some_thread_polls;
 static struct link followers = LIST_INITIALIZER(followers);
@@ -193,6 +194,7 @@ static void doze(struct lull *lull)
         lull->polls = 0;
         wake_satisfied_followers();
     } else {
+        wait_sleeps++;
         stand_aside(lull->next_sleep);
         lull->next_sleep = min64(4 * lull->next_sleep, LONGEST_SLEEP);
     }

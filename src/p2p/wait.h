@@ -10,6 +10,8 @@ typedef bool wait_condition(void *argument);
 /* Whether ranks outnumber cores. It is the same on all ranks of the machine. */
 extern bool wait_is_crowded;
 
+extern uint64_t wait_sleeps; /* ever */
+
 void wait_start(void);
 
 void wait_until(wait_condition *is_over, void *argument);

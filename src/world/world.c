@@ -1,26 +1,19 @@
-/* Starting and ending MPI. */
+/* The world model: MPI_Init, MPI_Finalize and the questions about them. */
 #include "world/world.h"
 #include "api.h"
 #include "base/error.h"
 #include "base/info.h"
-#include "base/settings.h"
 #include "bootstrap/bootstrap.h"
-#include "check/crash.h"
-#include "coll/coll.h"
-#include "p2p/dispute.h"
-#include "p2p/wait.h"
-#include "p2p/watch.h"
-#include "transport/fabric.h"
-#include <limits.h>
+#include "object/comm.h"
+#include "world/membership.h"
 #include <stdio.h>
-#include <stdio_ext.h>
 
 enum world_stage world_stage;
 
 static int thread_level;
 static pthread_t main_thread;
 
-static const char *thread_level_name(int level)
+const char *thread_level_name(int level)
 {
     return level == MPI_THREAD_SINGLE       ? "MPI_THREAD_SINGLE"
            : level == MPI_THREAD_FUNNELED   ? "MPI_THREAD_FUNNELED"
@@ -38,16 +31,8 @@ int api_init_thread(int *argc, char ***argv, int required, int *provided)
         return error_new(MPI_ERR_ARG, "required=%d is not an MPI_THREAD_ level", required);
     *provided = thread_level = required;
     main_thread = pthread_self();
-    call_threads_multiple = required == MPI_THREAD_MULTIPLE;
-    settings_read();
-    bootstrap_start();
-    /* Under a launcher stdout may be a pipe, where libc would hold lines back, and lose them if the
-     * job is stopped. */
-    if (job.has_launcher && !__flbf(stdout) && __fbufsize(stdout) != 1)
-        setlinebuf(stdout);
-    wait_start();
-    comm_start_world();
-    crash_start();
+    call_threads_multiple |= required == MPI_THREAD_MULTIPLE;
+    membership_add_world();
     info_env_fill(argc && argv ? *argc : 0, argv ? *argv : NULL, job.size,
                   thread_level_name(required));
     world_stage = WORLD_RUNNING;
@@ -59,32 +44,22 @@ int api_init(int *argc, char ***argv)
     return api_init_thread(argc, argv, MPI_THREAD_SINGLE, &(int){0});
 }
 
-/* Waits for all ranks. Where one is in another collective instead and the error returns, it will
- * come here later. Returns the first such error. */
-static int meet_all_ranks(void)
+static int check_running(void)
 {
-    for (int first_error = MPI_SUCCESS;;) {
-        struct match_key call = {.context = comm_world.context + CONTEXT_COLLECTIVE,
-                                 .tag = (int)(comm_world.collective_count & INT_MAX)};
-        int code = coll_barrier(COLLECTIVE_Finalize, &comm_world);
-        dispute_report_if_fatal();
-        first_error = first_error ? first_error : code;
-        if (!abandon_find(&call))
-            return first_error;
-    }
+    if (world_is_running())
+        return MPI_SUCCESS;
+    return error_new(MPI_ERR_OTHER, "it needs MPI_Init, and only sessions are open");
 }
 
 int api_finalize(void)
 {
+    TRY(check_running());
     TRY(attributes_clear(&comm_self.attributes, &comm_self.object));
     TRY(attributes_clear(&comm_world.attributes, &comm_world.object));
     /* Every rank serves its unfinished sends until all are here, and so have received theirs. */
-    int code = meet_all_ranks();
-    watch_finish();
-    meet_all_ranks(); /* a report on what is left over needs the others alive */
-    fabric_finish();
-    bootstrap_finish();
+    int code = membership_meet_all();
     world_stage = WORLD_FINALIZED;
+    membership_remove_user();
     if (code)
         call_blame(&comm_world.object);
     return code;
@@ -111,12 +86,13 @@ int api_finalized(int *flag)
 
 int api_query_thread(int *provided)
 {
-    *provided = thread_level;
+    *provided = world_is_running() ? thread_level : MPI_THREAD_MULTIPLE;
     return MPI_SUCCESS;
 }
 
 int api_is_thread_main(int *flag)
 {
+    TRY(check_running());
     *flag = pthread_equal(pthread_self(), main_thread) != 0;
     return MPI_SUCCESS;
 }

@@ -1,0 +1,134 @@
+/* Sessions and their process sets. */
+#include "object/session.h"
+#include "api.h"
+#include "base/errhandler.h"
+#include "base/error.h"
+#include "base/info.h"
+#include "bootstrap/bootstrap.h"
+#include "p2p/buffered.h"
+#include "p2p/wait.h"
+#include "world/membership.h"
+#include "world/world.h"
+#include <stdio.h>
+#include <string.h>
+
+static const char *const process_sets[] = {PROCESS_SET_WORLD, PROCESS_SET_SELF};
+
+static void destroy(struct object *object)
+{
+    free(object);
+}
+
+/* Every level is granted. A value that names none is a hint that we ignore. */
+static const char *thread_level_asked(const struct info *info)
+{
+    const int levels[] = {MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED};
+    const char *asked = info_get(info, "thread_level");
+    for (size_t i = 0; asked && i < ARRAY_LENGTH(levels); i++)
+        if (strcmp(asked, thread_level_name(levels[i])) == 0)
+            return thread_level_name(levels[i]);
+    return thread_level_name(MPI_THREAD_MULTIPLE);
+}
+
+int api_session_init(struct info *info, struct errhandler *errhandler, struct session **session)
+{
+    struct session *own = memory_allocate(sizeof *own);
+    *own = (struct session){.thread_level = thread_level_asked(info)};
+    object_init(&own->object, HANDLE_SESSION, destroy);
+    bool is_first = !world_has_joined;
+    int code = errhandler_set(&own->object, errhandler);
+    if (!code)
+        code = membership_add_session();
+    if (code) {
+        object_release(&own->object);
+        return code;
+    }
+    /* Whatever each one's level, different threads may use different sessions at once. */
+    call_threads_multiple = true;
+    if (is_first)
+        info_env_fill(0, NULL, job.size, own->thread_level);
+    *session = own;
+    return MPI_SUCCESS;
+}
+
+/* The sends that the program has buffered, or whose requests it has freed. */
+static void finish_sends(const struct session *session)
+{
+    for (uint32_t i = 0; i < handle_tables[HANDLE_REQUEST].used; i++) {
+        struct request *request = (struct request *)handle_tables[HANDLE_REQUEST].slots[i].object;
+        if (request && request->kept_alive && request->send && request->comm &&
+            request->comm->group->session == session) {
+            object_retain(&request->object);
+            wait_for_request(request);
+            object_release(&request->object);
+        }
+    }
+}
+
+int api_session_finalize(struct session *session)
+{
+    TRY(buffered_release(&session->buffer));
+    finish_sends(session);
+    membership_remove_user();
+    return MPI_SUCCESS;
+}
+
+int api_session_get_info(struct session *session, struct info **info_used)
+{
+    *info_used = info_new();
+    info_set(*info_used, "thread_level", session->thread_level);
+    info_set_memory_kinds(*info_used);
+    return MPI_SUCCESS;
+}
+
+int api_session_get_num_psets(struct session *session, struct info *info, int *npset_names)
+{
+    (void)session, (void)info;
+    *npset_names = ARRAY_LENGTH(process_sets);
+    return MPI_SUCCESS;
+}
+
+int api_session_get_nth_pset(struct session *session, struct info *info, int n, int *pset_len,
+                             char *pset_name)
+{
+    (void)session, (void)info;
+    if (n < 0 || n >= (int)ARRAY_LENGTH(process_sets))
+        return error_new(MPI_ERR_ARG, "n=%d is out of range: there are %zu process sets", n,
+                         ARRAY_LENGTH(process_sets));
+    if (!pset_name && *pset_len > 0)
+        return error_new(MPI_ERR_ARG, "pset_name=NULL cannot hold pset_len=%d characters",
+                         *pset_len);
+    *pset_len = snprintf(pset_name, *pset_len, "%s", process_sets[n]) + 1;
+    return MPI_SUCCESS;
+}
+
+int api_group_from_session_pset(struct session *session, const char *pset_name,
+                                struct group **newgroup)
+{
+    if (strcasecmp(pset_name, PROCESS_SET_WORLD) == 0)
+        *newgroup = group_new_range(0, 1, job.size);
+    else if (strcasecmp(pset_name, PROCESS_SET_SELF) == 0)
+        *newgroup = group_new_range(job.rank, 1, 1);
+    else
+        return error_new(MPI_ERR_ARG, "pset_name=\"%s\" is neither %s nor %s", pset_name,
+                         PROCESS_SET_WORLD, PROCESS_SET_SELF);
+    group_join_session(*newgroup, session);
+    return MPI_SUCCESS;
+}
+
+int api_session_get_pset_info(struct session *session, const char *pset_name, struct info **info)
+{
+    struct group *group = NULL;
+    TRY(api_group_from_session_pset(session, pset_name, &group));
+    *info = info_new();
+    info_set_number(*info, "mpi_size", group->size);
+    object_release(&group->object);
+    return MPI_SUCCESS;
+}
+
+int api_session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn,
+                                  struct errhandler **errhandler)
+{
+    *errhandler = errhandler_new(HANDLE_SESSION, (void (*)(void))session_errhandler_fn);
+    return MPI_SUCCESS;
+}
