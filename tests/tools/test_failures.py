@@ -52,6 +52,13 @@ class Blame(CommandTest):
         result = self.mpiexec(*late, ":", *ranks(1, "echo $$ >pid"))
         self.assert_blames(result, 1, 1, "exited without calling MPI_Init")
 
+    def test_time_limit(self):
+        result = self.mpiexec("-n", "2", "sleep", "999", env={"MPIEXEC_TIMEOUT": "1"})
+        self.assert_refused(result, 124, "stopping the job after 1 s (MPIEXEC_TIMEOUT")
+        for limit in ("999", "0", "-1"):
+            self.output(self.mpiexec("sleep", "0.05", env={"MPIEXEC_TIMEOUT": limit}))
+        self.assert_refused(self.mpiexec("true", env={"MPIEXEC_TIMEOUT": "1h"}), 2, "whole number")
+
     def test_many_failures_give_one_line(self):
         self.assert_refused(self.mpiexec("-n", "32", "false"), 1, "exited with status 1")
 

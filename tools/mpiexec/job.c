@@ -26,11 +26,12 @@ enum {
     /* For what the ranks left running, such as a gzip that takes their output. */
     LEFTOVER_WAIT_MS = 2000,
     TERMINATE_GRACE_MS = 400,
+    EXIT_TIMED_OUT = 124, /* as from timeout(1) */
 };
 
 /* A job only moves down this list, and ends early once it has no processes. */
 enum phase {
-    RUNNING,
+    RUNNING,  /* the deadline is the user's time limit */
     ENDING,   /* SIGTERM follows at the deadline */
     STOPPING, /* SIGKILL follows at the deadline */
     KILLED,
@@ -42,8 +43,9 @@ static struct {
     int running;
     enum phase phase;
     int64_t deadline;
-    bool decided; /* the first failure has been seen */
-    int reporter; /* it has explained that failure itself, and its end gives the status */
+    int time_limit; /* in seconds */
+    bool decided;   /* the first failure has been seen */
+    int reporter;   /* it has explained that failure itself, and its end gives the status */
     int status;
     bool has_met_open_mpi;    /* what follows is pages of its complaints */
     struct message first_end; /* of a rank, which no barrier can do without */
@@ -114,9 +116,9 @@ static struct message order_for_all(enum message_type type, int signal)
 }
 
 /* A terminal tells this host's ranks itself. */
-static void interrupt(int cause, int signal, bool from_terminal)
+static void interrupt(int status, int signal, bool from_terminal)
 {
-    decide(EXIT_SIGNAL_BASE + cause);
+    decide(status);
     job.reporter = NOBODY;
     if (job.phase < STOPPING) {
         tree_cancel_logins();
@@ -131,7 +133,7 @@ static void on_signal(const struct signalfd_siginfo *info)
     if (signal == SIGTSTP || signal == SIGCONT)
         tree_order_below(order_for_all(ORDER_SIGNAL_ALL, signal == SIGTSTP ? SIGSTOP : SIGCONT));
     else if (guard_signal_ends_job(signal))
-        interrupt(signal, signal, info->ssi_code == SI_KERNEL);
+        interrupt(EXIT_SIGNAL_BASE + signal, signal, info->ssi_code == SI_KERNEL);
     else if ((pid_t)info->ssi_pid == job.guard->pid)
         tree_order(order_for_all(ORDER_SIGNAL_RANKS, signal));
 }
@@ -220,8 +222,29 @@ static void check_barrier(void)
                  : "exited while other ranks wait for it in another MPI_Init");
 }
 
+/* The name is the one that other launchers read. */
+static void set_time_limit(void)
+{
+    job.time_limit = setting_number("MPIEXEC_TIMEOUT", -1, 0);
+    if (job.time_limit > 0)
+        job.deadline = clock_ms() + 1000 * (int64_t)job.time_limit;
+}
+
+static void run_out_of_time(void)
+{
+    char *message = text_format("stopping the job after %d s (MPIEXEC_TIMEOUT sets this limit)",
+                                job.time_limit);
+    output_say(message);
+    free(message);
+    interrupt(EXIT_TIMED_OUT, SIGTERM, false);
+}
+
 static void advance_phase(void)
 {
+    if (job.phase == RUNNING) {
+        run_out_of_time();
+        return;
+    }
     tree_order(job.phase == ENDING ? order_for_all(ORDER_SIGNAL_ALL, SIGTERM)
                                    : order_for_all(ORDER_KILL, 0));
     enter_phase(job.phase == ENDING ? STOPPING : KILLED, TERMINATE_GRACE_MS);
@@ -232,7 +255,7 @@ static void supervise(void)
     while (!ranks_are_gone()) {
         int64_t output_due = output_tick();
         if (output_error() == EPIPE) /* as in `mpiexec ... | head` */
-            interrupt(SIGPIPE, SIGTERM, false);
+            interrupt(EXIT_SIGNAL_BASE + SIGPIPE, SIGTERM, false);
         ranks_serve(output_due < job.deadline ? output_due : job.deadline);
         check_barrier();
         if (!ranks_are_gone() && clock_ms() >= job.deadline)
@@ -295,6 +318,7 @@ int job_run(struct options *options, struct guard *guard)
     publish_mapping(mapping);
     free(mapping);
     sprintf(kvs_name, "tutti_%d_%x", getpid(), (unsigned)clock_ms());
+    set_time_limit();
     job.guard = guard;
     job.running = options->ranks;
     bool spans_hosts = job.layout.host_count > 1;
