@@ -93,6 +93,9 @@ static int launch(enum collective_kind kind, const void *sendbuf, void *recvbuf,
         TRY(blocks_check_only(sendbuf == MPI_IN_PLACE ? &coll.send : &coll.receive, "recvbuf"));
     if (coll.receive.type && sendbuf != MPI_IN_PLACE)
         TRY(overlap_check_buffers(blocks_only(&coll.send), blocks_only(&coll.receive)));
+    /* Rank 0 of an exclusive scan receives nothing, but must not go on where all others stop. */
+    else if (sendbuf == recvbuf && comm->size > 1)
+        TRY(overlap_check_buffers(blocks_only(&coll.send), blocks_only(&coll.send)));
     return coll_launch(&coll, blocks_are_empty(&coll.send) ? NULL : start, form, request);
 }
 

@@ -129,6 +129,9 @@ static void reductions(void)
     REFUSED(MPI_Allreduce, (out, in, 1, MPI_FLOAT, MPI_BAND, WORLD), MPI_ERR_OP, "op=MPI_BAND");
     REFUSED(MPI_Scan, (out, in, 1, MPI_INT, MPI_MAXLOC, WORLD), MPI_ERR_OP, "op=MPI_MAXLOC");
     REFUSED(MPI_Allreduce, (out, NULL, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER, "recvbuf=");
+    if (test_size() > 1)
+        REFUSED(MPI_Exscan, (in, in, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER,
+                "sendbuf and recvbuf overlap");
     REFUSED(MPI_Reduce_scatter_block, (out, in, -1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_COUNT,
             "recvcount=-1 ");
     REFUSED(MPI_Allreduce_init, (out, in, -1, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request),
