@@ -5,6 +5,9 @@
 #   make test                install missing packages, build, and run the tests
 #   make test-cluster        the long tests across hosts: 64 hosts, and other MPIs; needs root
 #   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
+#   make test-threads        run the threaded tests under ThreadSanitizer, in BUILD-threads
+#   make conformance [PARTS='mpich/pt2pt mpi4py/2'] [HOSTS=2]
+#                            get MPICH's and mpi4py's test suites, and run them
 #   make install PREFIX=DIR  install a relocatable tree
 #   make lint [FILES=PATHS]  check formatting, static analysis, types and layers
 #   make bench               time this build
@@ -16,6 +19,8 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 FILES ?=
+PARTS ?=
+HOSTS ?= 1
 
 MAKEFLAGS += --no-print-directory
 CTEST = ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --output-junit results.xml
@@ -24,6 +29,7 @@ SANITIZE = BUILD="$(BUILD)-sanitize" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTUTTI_SANITIZ
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
 .PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
+.PHONY: test-threads conformance
 .NOTPARALLEL:
 
 all:
@@ -50,6 +56,15 @@ test-cluster: packages cluster-packages all
 test-sanitize:
 	$(MAKE) test $(SANITIZE) CTEST_FLAGS="-L property $(CTEST_FLAGS)"
 
+test-threads: packages
+	cmake -S . -B "$(BUILD)-threads" $(CMAKE_FLAGS) -DTUTTI_SANITIZE=thread
+	cmake --build "$(BUILD)-threads" --parallel $(JOBS) --target mpiexec threaded_tests
+	ctest --test-dir "$(BUILD)-threads" --output-on-failure --no-tests=error -L threaded $(CTEST_FLAGS)
+
+conformance: packages all
+	@scripts/install-packages conformance
+	set -f; tests/conformance/run "$(BUILD)" --hosts $(HOSTS) $(PARTS)
+
 install: all
 	cmake --install "$(BUILD)" --prefix "$(INSTALL_PREFIX)"
 
@@ -64,7 +79,7 @@ bench: all
 
 # Only folders that CMake made, whatever BUILD says.
 clean:
-	@for folder in "$(BUILD)" "$(BUILD)-sanitize"; do \
+	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-threads"; do \
 	    if [ -f "$$folder/CMakeCache.txt" ] && [ ! -f "$$folder/CMakeLists.txt" ]; then \
 	        rm -rf "$$folder"; \
 	    fi; \

@@ -12,6 +12,7 @@
 
 set(TUTTI_MPIEXEC ${PROJECT_BINARY_DIR}/bin/mpiexec)
 find_package(Threads REQUIRED)
+add_custom_target(threaded_tests) # those with the label "threaded"
 
 # Sets `result` to the values of the "key: value" comment lines of `source`, or else to ARGN.
 function(tutti_read_declaration result source key)
@@ -40,6 +41,9 @@ function(tutti_add_mpi_test source)
   tutti_read_declaration(variants ${source} env default)
   tutti_read_declaration(labels ${source} label)
   tutti_read_declaration(timeout ${source} timeout 120)
+  if(threaded IN_LIST labels)
+    add_dependencies(threaded_tests ${target})
+  endif()
   string(REPLACE " " ";" sizes "${sizes}")
   foreach(ranks IN LISTS sizes)
     set(launcher ${TUTTI_MPIEXEC} -n ${ranks})

@@ -1,5 +1,6 @@
 /* Generalized requests: which callbacks run when, and what becomes of their errors.
  * ranks: alone
+ * label: threaded
  */
 #include "test.h"
 #include <pthread.h>

@@ -1,6 +1,7 @@
 /* Several threads of each rank communicate at once under MPI_THREAD_MULTIPLE.
  *
  * ranks: 1 2 3
+ * label: threaded
  */
 #include "message.h"
 

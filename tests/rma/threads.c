@@ -1,6 +1,8 @@
 /* Threads share one epoch, and contend for the locks of windows of their own.
  *
- * ranks: 2 */
+ * ranks: 2
+ * label: threaded
+ */
 #include "support.h"
 #include <pthread.h>
 

@@ -1,6 +1,7 @@
 /* MPI_Init_thread provides the level that was asked for.
  *
  * ranks: 2
+ * label: threaded
  * env: LEVEL=0
  * env: LEVEL=1
  * env: LEVEL=2

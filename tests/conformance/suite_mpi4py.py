@@ -1,0 +1,52 @@
+"""Builds mpi4py and runs its tests: a job for each module, so that a crash spoils only one."""
+
+import os
+import re
+import time
+from collections import Counter
+
+from common import EXCLUSIONS
+
+RANKS = (2, 1, 3, 5)
+
+
+def prepare(mpi):
+    source, venv = mpi.fetch("mpi4py"), mpi.work / "venv"
+    install = [venv / "bin/pip", "install", "--disable-pip-version-check"]
+    mpi.prepare("mpi4py-venv", ["python3", "-m", "venv", venv])
+    mpi.prepare("mpi4py-needs", [*install, "numpy", "cffi"])
+    env = os.environ | {"MPICC": mpi.tool("mpicc"), "CFLAGS": "-O0 -g0"}
+    mpi.prepare("mpi4py-build", [*install, source], env=env)
+
+
+def count(output):
+    """Each rank prints its own summary. The worst counts."""
+
+    def most(pattern):
+        return max(map(int, re.findall(pattern, output, re.MULTILINE)), default=0)
+
+    ran, skipped = most(r"^Ran (\d+) tests? in"), most(r"[( ]skipped=(\d+)")
+    failed = most(r"\(failures=(\d+)") + most(r"[( ]errors=(\d+)")
+    return Counter(passed=max(ran - skipped - failed, 0), skipped=skipped, failed=failed)
+
+
+def run(mpi, results, is_selected):
+    folder = mpi.work / "mpi4py/test"
+    command = [mpi.work / "venv/bin/python", "main.py", "--no-builddir", "-v"]
+    for pattern, _ in EXCLUSIONS:
+        if pattern.startswith("mpi4py/"):
+            command += ["-x", pattern.removeprefix("mpi4py/")]
+    env = {"PATH": f"{mpi.prefix}/bin:{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"}
+    for ranks in RANKS:
+        for module in sorted(path.stem for path in folder.glob("test_*.py")):
+            name = f"mpi4py/{ranks}/{module}"
+            if not is_selected(name) or not results.wants(name):
+                continue
+            start = time.monotonic()
+            status, output = mpi.launch(ranks, [*command, module], 600, folder, env)
+            counts = count(output)
+            if status != 0:
+                counts["failed"] = max(counts["failed"], 1)
+            outcome = "failed" if counts["failed"] else "passed"
+            detail = "".join(line for line in output.splitlines(True) if line[-7:] != "... ok\n")
+            results.add(f"mpi4py/{ranks}", name, outcome, detail, time.monotonic() - start, counts)
