@@ -247,8 +247,18 @@ def note_buffers(function: Function) -> list[str]:
     return [f'entry_note_buffer("{names}", {i}, {name});' for i, name in enumerate(buffers)]
 
 
+def excuse_null_types(passings: dict[Parameter, Passing]) -> None:
+    """MPICH lets an empty buffer have no datatype, and programs rely on that."""
+    counts = {p.arguments[1]: p.arguments[0] for p in passings if p.kind.family is Family.BUFFER and p.arguments}
+    for p, passing in passings.items():
+        if p.name in counts:
+            is_excused = f"UNLIKELY(!{p.name}_) && {p.name} == {p.kind.null} && !{counts[p.name]}"
+            passing.checks[1:1] = [f"if ({is_excused})", f"    {p.name}_ = datatype_byte;"]
+
+
 def checked_body(function: Function) -> list[str]:
     passings = {p: pass_parameter(p, function.large) for p in function.parameters}
+    excuse_null_types(passings)
     call = call_expression(function, {p.name: v.argument for p, v in passings.items()})
     lines = [line for passing in passings.values() for line in passing.variables]
     enter = "entry_begin_anytime" if "anytime" in function.flags else "entry_begin"

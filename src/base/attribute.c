@@ -71,10 +71,13 @@ int keyval_read_only(int keyval)
 int keyval_free(enum handle_kind serves, int *keyval)
 {
     struct keyval *found = keyval_find(serves, *keyval);
-    if (!found || found->freed)
+    if (!found)
         return bad_keyval(serves, *keyval);
-    found->freed = true;
-    object_release(&found->object);
+    /* A delete callback may free its keyval for each of the attributes that have it. */
+    if (!found->freed) {
+        found->freed = true;
+        object_release(&found->object);
+    }
     *keyval = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

@@ -46,13 +46,10 @@ void info_env_fill(int argc, char **argv, int maxprocs, const char *thread_level
     info_set(&environment, "thread_level", thread_level);
 }
 
+/* It leaves out what only MPI_Init learns, so that it gives the same before and after. */
 int api_info_create_env(int argc, char **argv, struct info **info)
 {
     *info = info_new();
     describe_process(*info, argc, argv);
-    /* What MPI_Init learnt fills the gaps. */
-    for (int i = 0; i < environment.count; i++)
-        if (!info_get(*info, environment.pairs[i].key))
-            info_set(*info, environment.pairs[i].key, environment.pairs[i].value);
     return MPI_SUCCESS;
 }

@@ -139,6 +139,7 @@ static void test_calls_from_a_callback(void)
     keyvals[1] = attach(comm, 'b', MPI_COMM_DUP_FN, &succeed);
     CHECK_OK(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, tidy_up, &tidy, &keyvals[0]));
     CHECK_OK(MPI_Comm_set_attr(comm, tidy, NULL));
+    CHECK_OK(MPI_Comm_free_keyval(&(int){tidy})); /* and again by its callback */
     CHECK_OK(MPI_Comm_free(&comm));
     check_deleted("ab");
     CHECK_ERROR(MPI_Comm_free_keyval(&tidy), MPI_ERR_KEYVAL, "keyval=");

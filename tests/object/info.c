@@ -112,7 +112,8 @@ static void test_environment(const char *command)
     MPI_Info info;
     check_environment(MPI_INFO_ENV, command);
     CHECK_OK(MPI_Info_create_env(0, NULL, &info));
-    check_environment(info, command);
+    CHECK_STR(value_of(info, "command"), command);
+    CHECK_STR(value_of(info, "thread_level"), "(unset)");
     CHECK_OK(MPI_Info_free(&info));
 }
 

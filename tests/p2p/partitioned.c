@@ -1,5 +1,5 @@
 /* Partitioned messages round a ring, cut differently at their two ends and readied in any order.
- * ranks: 1 3
+ * ranks: 1 3 2@2
  * env: default
  * env: TUTTI_CHECK=strict
  * label: property

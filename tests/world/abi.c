@@ -1,4 +1,4 @@
-/* The MPI_Abi_ calls, and the handles that failed calls leave.
+/* The MPI_Abi_ calls, the handles that failed calls leave, and a null datatype.
  * ranks: alone
  */
 #include "test.h"
@@ -38,6 +38,8 @@ static void test_failures(void)
     MPI_Comm comm = MPI_COMM_WORLD;
     CHECK_CLASS(MPI_Comm_split(MPI_COMM_WORLD, -9, 0, &comm), MPI_ERR_ARG);
     CHECK(comm == MPI_COMM_NULL);
+    CHECK_OK(MPI_Bcast(NULL, 0, MPI_DATATYPE_NULL, 0, MPI_COMM_WORLD));
+    CHECK_CLASS(MPI_Bcast(&no, 1, MPI_DATATYPE_NULL, 0, MPI_COMM_WORLD), MPI_ERR_TYPE);
     MPI_Datatype type = MPI_INT;
     CHECK_CLASS(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT);
     CHECK(type == MPI_DATATYPE_NULL);

@@ -1,6 +1,6 @@
 /* Sessions before, during, after and without MPI_Init. ORDER spells the program: a session is
  * opened by "(" and closed by ")", and "I" and "F" are MPI_Init and MPI_Finalize.
- * ranks: alone 4
+ * ranks: alone 4 3@2
  * env: ORDER=()()(())
  * env: ORDER=()I()F()
  * env: ORDER=(IF)
@@ -120,19 +120,41 @@ static void use(MPI_Session session)
     MPI_Group_free(&group);
 }
 
+static bool spans_hosts(void)
+{
+    MPI_Comm host;
+    int size;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &size);
+    MPI_Comm_free(&host);
+    return size < test_size();
+}
+
+/* Returns whether sessions are out of the question from now on. */
+static bool finalize(bool has_had_session)
+{
+    bool closes_network = spans_hosts() && !has_had_session;
+    MPI_Finalize();
+    if (closes_network)
+        CHECK_CLASS(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &(MPI_Session){0}),
+                    MPI_ERR_UNSUPPORTED_OPERATION);
+    return closes_network;
+}
+
 int main(void)
 {
     MPI_Session sessions[4];
     int depth = 0, has_initialized = false, flag;
     const char *order = getenv("ORDER");
-    for (const char *step = order ? order : "()"; *step; step++) {
+    CHECK(order);
+    for (const char *step = order; *step; step++) {
         if (*step == 'I')
             has_initialized = MPI_Init(NULL, NULL) == MPI_SUCCESS;
-        else if (*step == 'F')
-            MPI_Finalize();
+        else if (*step == 'F' && finalize(strchr(order, '(') < step))
+            return 0;
         else if (*step == '(')
             sessions[depth++] = open_session();
-        else if (depth)
+        else if (*step == ')' && depth)
             CHECK_OK(MPI_Session_finalize(&sessions[--depth]));
         for (int i = 0; i < depth; i++)
             use(sessions[i]);
