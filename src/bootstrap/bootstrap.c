@@ -14,14 +14,12 @@ struct job job = {.size = 1, .application = -1};
 static const struct launcher *launcher;
 
 /* Going on would make every task rank 0 of a job of its own. */
-static const struct launcher *refuse_tasks(const char *variable, const char *advice)
+static void refuse_tasks(const char *variable, const char *tasks, const char *advice)
 {
-    const char *tasks = getenv(variable);
     if (strtol(tasks, NULL, 10) > 1)
         error_die("this is one of %s tasks (%s), but their launcher gave them no way to find each "
                   "other. %s; or set TUTTI_ALONE=1 to run each as a job of its own",
                   tasks, variable, advice);
-    return NULL;
 }
 
 /* The first of these variables that is set, and not handed down by a rank, decides. */
@@ -45,11 +43,14 @@ static const struct launcher *find_launcher(void)
     if (pmi_has_descriptor())
         return pmi_start_on_descriptor();
     for (const struct sign *sign = signs; sign < signs + ARRAY_LENGTH(signs); sign++) {
-        if (!getenv(sign->variable) || lineage_is_from_rank(sign->variable))
+        const char *value = getenv(sign->variable);
+        if (!value || lineage_is_from_rank(sign->variable))
             continue;
         if (sign->start)
             return sign->start();
-        return alone && strcmp(alone, "1") == 0 ? NULL : refuse_tasks(sign->variable, sign->advice);
+        if (!alone || strcmp(alone, "1") != 0)
+            refuse_tasks(sign->variable, value, sign->advice);
+        break;
     }
     return NULL;
 }

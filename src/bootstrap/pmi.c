@@ -10,16 +10,23 @@
 #include <poll.h>
 #include <search.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINE_LIMIT = 4352, NAME_LIMIT = 256, ABORT_GRACE_MILLISECONDS = 1000 };
+enum {
+    LINE_LIMIT = 4352,
+    NAME_LIMIT = 256,
+    ABORT_GRACE_MILLISECONDS = 1000,
+    VERDICT_MILLISECONDS = 2000
+};
 
 static int server = -1;
 static bool server_is_ours;
+static atomic_bool is_asking;
 static char store_name[NAME_LIMIT];
 static char reply[LINE_LIMIT];
 
@@ -33,6 +40,11 @@ static bool send_line(const char *line)
             line += sent, left -= sent;
     }
     return true;
+}
+
+static bool is_readable_within(int milliseconds)
+{
+    return poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
 /* There is one request at a time, so whatever arrives belongs to its reply, which ends with the
@@ -68,9 +80,13 @@ static int reply_number(const char *key)
 /* Returns whether the launcher agreed. Intel's leaves rc out when it does. */
 static bool try_line(const char *line, const char *last)
 {
+    is_asking = true;
     if (!send_line(line))
         error_die("lost the connection to the launcher: %s", strerror(errno));
-    receive_reply(last);
+    do
+        receive_reply(last);
+    while (strstr(reply, "cmd=claim_result") && !strchr(reply, '\n')[1]);
+    is_asking = false;
     return reply_number("rc") == 0;
 }
 
@@ -109,12 +125,15 @@ static void get(int owner, const char *key, char *value, size_t capacity)
         error_die("the launcher does not have '%s' from rank %d", key, owner);
 }
 
+/* A crash may come while a request is under way, and that request then reads the verdict. With no
+ * verdict, two reports are better than none. */
 static bool claim_report(void)
 {
-    if (!server_is_ours || !send_line("cmd=claim_report\n"))
-        return true;
-    receive_reply("cmd=claim_result");
-    return strstr(reply, " granted=1");
+    char verdict[64] = "";
+    if (server_is_ours && send_line("cmd=claim_report\n") && !is_asking &&
+        is_readable_within(VERDICT_MILLISECONDS))
+        recv(server, verdict, sizeof verdict - 1, MSG_DONTWAIT);
+    return !strstr(verdict, " granted=0");
 }
 
 static void abort_job(int exit_code)
@@ -123,7 +142,7 @@ static void abort_job(int exit_code)
     snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_code);
     /* Other launchers report an exit that overtakes the request as a crash. */
     if (send_line(line) && !server_is_ours)
-        poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, ABORT_GRACE_MILLISECONDS);
+        is_readable_within(ABORT_GRACE_MILLISECONDS);
 }
 
 static void finish(void)

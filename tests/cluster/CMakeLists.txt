@@ -2,6 +2,9 @@
 add_executable(probe probe.c)
 target_link_libraries(probe PRIVATE mpi_abi)
 
+set(settings BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools
+    HAS_FABRIC=$<BOOL:${LIBFABRIC_INCLUDE_DIR}>)
+
 # ARGN goes to add_test.
 function(tutti_add_cluster_test name cluster label)
   add_test(NAME cluster/${name} ${ARGN}
@@ -9,8 +12,7 @@ function(tutti_add_cluster_test name cluster label)
             $<TARGET_FILE:Python3::Interpreter> -B -m unittest test_${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cluster/${name} PROPERTIES
-    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools"
-    LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77)
+    ENVIRONMENT "${settings}" LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()
 
 tutti_add_cluster_test(ssh "--ssh;3" cluster)

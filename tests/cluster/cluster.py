@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from harness import BUILD, CommandTest, ranks
@@ -12,6 +13,8 @@ from harness import BUILD, CommandTest, ranks
 PROBE = BUILD / "tests/cluster/probe"
 IMPATIENT = {"TUTTI_HOST_TIMEOUT": "2"}
 STAY = "echo up; exec sleep 999"
+
+needs_fabric = unittest.skipIf(os.environ.get("HAS_FABRIC") == "0", "built without libfabric")
 
 
 def job_processes(host=None):
@@ -74,7 +77,9 @@ class AsOnOneMachine:
         self.assert_refused(result, 7, "mpiexec: rank 1 on n3 exited with status 7")
 
     def test_signals(self):
-        script = "trap 'echo usr' USR1; trap 'echo saved; exit' TERM; echo up; while :; do hear; done"
+        script = (
+            "trap 'echo usr' USR1; trap 'echo saved; exit' TERM; echo up; while :; do hear; done"
+        )
         job = self.start_job("n1,n2,n3", script.replace("hear", "sleep 0.1 & wait"))
         job.send_signal(signal.SIGUSR1)
         self.read_until(job.stdout.fileno(), "usr\n" * 3)
@@ -82,6 +87,7 @@ class AsOnOneMachine:
         result = self.finish(job)
         self.assertEqual((result.returncode, result.stdout), (143, "saved\n" * 3))
 
+    @needs_fabric
     def test_mpi_program(self):
         lines = self.sorted_lines("-host", "n2,n1,n3", "--map-by", "node", "-n", "5", PROBE)
         self.assertEqual(lines, probe_lines(["n2", "n1", "n3", "n2", "n1"]))

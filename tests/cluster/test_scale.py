@@ -31,7 +31,8 @@ class Scale(ClusterTest):
                 ((10#${reply##*=} == peer)) || exit 1
             done
             barrier; finalize
-            ((rank)) || echo $(grep VmHWM /proc/$PPID/status), CPU ns: $(cut -d\  -f1 /proc/$PPID/schedstat)"""
+            read -r cpu _ </proc/$PPID/schedstat
+            ((rank)) || echo $(grep VmHWM /proc/$PPID/status), CPU: $((cpu / 1000000)) ms"""
         env = {"TUTTI_REMOTE_SHELL": 'f() { eval "$2"; }; f', "TUTTI_HOST_TIMEOUT": "300"}
         for count in (1024, 4096):
             words = ["-host", f"n1,h[2-{count // 32}]", *ranks(count, script)]

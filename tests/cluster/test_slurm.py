@@ -2,7 +2,7 @@
 
 import subprocess
 
-from cluster import PROBE, AsOnOneMachine, ClusterTest, probe_lines
+from cluster import PROBE, AsOnOneMachine, ClusterTest, needs_fabric, probe_lines
 from harness import MPIEXEC
 
 
@@ -22,6 +22,7 @@ class InAnAllocation(AsOnOneMachine, ClusterTest):
         self.assert_refused(result, 1, "mpiexec: cannot start on host nowhere: srun: ")
 
 
+@needs_fabric
 class Batch(ClusterTest):
     def test_script(self):
         """A lone program is a job of its own, and mpiexec finds the hosts."""
@@ -33,6 +34,7 @@ class Batch(ClusterTest):
         self.assertEqual(lines, probe_lines(["n1"]) + probe_lines(["n1", "n1", "n2", "n2"]))
 
 
+@needs_fabric
 class Srun(ClusterTest):
     def srun(self, *words, **options):
         return self.command("srun", "--quiet", "-N2", "-n4", "-wn1,n2", *words, **options)
@@ -41,7 +43,9 @@ class Srun(ClusterTest):
         result = self.srun(mode, PROBE)
         if "built without" in result.stderr:
             self.skipTest("Tutti was built without PMIx")
-        self.assertEqual(sorted(self.output(result).splitlines()), probe_lines(["n1"] * 2 + ["n2"] * 2))
+        self.assertEqual(
+            sorted(self.output(result).splitlines()), probe_lines(["n1"] * 2 + ["n2"] * 2)
+        )
         lines = self.output(self.srun(mode, "-m", "cyclic", PROBE, "system")).splitlines()
         alone = [f"0 of 1 on {host} with 1" for host in ("n1", "n2")] * 2
         self.assertEqual(sorted(lines), sorted(probe_lines(["n1", "n2"] * 2) + alone))

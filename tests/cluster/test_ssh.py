@@ -4,9 +4,8 @@ import os
 import signal
 from pathlib import Path
 
-from cluster import IMPATIENT, PROBE, AsOnOneMachine, ClusterTest, job_processes
+from cluster import IMPATIENT, PROBE, AsOnOneMachine, ClusterTest, job_processes, needs_fabric
 from harness import MPIEXEC, ranks
-
 
 
 def state_of(pid):
@@ -57,18 +56,22 @@ class Faults(ClusterTest):
     def test_cut_link(self):
         self.addCleanup(self.set_link, "n3", "up")
         flood = "echo up; await cut; setsid sleep 999 & exec yes >&2"  # so that every buffer fills
-        job = self.start_job("n2,n3", f"((rank)) || {{ echo up; exec sleep 999; }}; {flood}", env=IMPATIENT)
+        job = self.start_job(
+            "n2,n3", f"((rank)) || {{ echo up; exec sleep 999; }}; {flood}", env=IMPATIENT
+        )
         self.set_link("n3", "down")
         (self.folder / "cut").touch()
         self.assert_refused(self.finish(job), 1, "mpiexec: lost host n3: no answer for 2 s")
         self.wait_until(lambda: not job_processes())
 
+    @needs_fabric
     def test_killed_rank_is_the_only_report(self):
         job = self.start("-host", "n1,n2,n3", PROBE, "loop")
         self.read_until(job.stdout.fileno(), "up\n")
         os.kill(job_processes("n3")[-1], signal.SIGKILL)
         self.assert_refused(self.finish(job), 137, "mpiexec: rank 2 on n3 was killed by SIGKILL")
 
+    @needs_fabric
     def test_cut_link_under_messages(self):
         self.addCleanup(self.set_link, "n3", "up")
         job = self.start("-host", "n1,n2,n3", PROBE, "loop", env=IMPATIENT)

@@ -14,7 +14,17 @@ BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build")).resolve()
 MPIEXEC = BUILD / "bin/mpiexec"
 HOST = socket.gethostname()
 # Settings, and the allocation in which the tests may be running.
-NOT_INHERITED = ("TUTTI_", "PMI", "SLURM_JOB", "SLURM_STEP", "PBS_", "QSUB_", "LSB_", "PE_", "LOADL_")
+NOT_INHERITED = (
+    "TUTTI_",
+    "PMI",
+    "SLURM_JOB",
+    "SLURM_STEP",
+    "PBS_",
+    "QSUB_",
+    "LSB_",
+    "PE_",
+    "LOADL_",
+)
 NOT_INHERITED += ("HOSTS_FILE",)
 PATIENCE = 30  # seconds; only a hang takes this long
 

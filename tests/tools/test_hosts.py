@@ -6,7 +6,9 @@ import re
 from harness import HOST, CommandTest, ranks
 
 # mpiexec leaves each host its own SSH_ variables, so a rank can tell where it was sent.
-SHELL = """pretend() { echo "$SSH_HOST>$1" >>logins; export SSH_HOST=$1; exec sh -c "$2"; }; pretend"""
+SHELL = (
+    """pretend() { echo "$SSH_HOST>$1" >>logins; export SSH_HOST=$1; exec sh -c "$2"; }; pretend"""
+)
 WHERE = ["sh", "-c", "echo $PMI_RANK ${SSH_HOST:-here}"]
 
 
@@ -114,9 +116,10 @@ class Hostfiles(HostTest):
 class Schedulers(HostTest):
     def test_hosts_come_from_the_allocation(self):
         slurm = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n[1-2],m"}
+        step = {**slurm, "SLURM_TASKS_PER_NODE": "1"}
         for env, text, hosts in (
             ({**slurm, "SLURM_TASKS_PER_NODE": "2(x2),1"}, "", "n1 n1 n2 n2 m"),
-            ({**slurm, "SLURM_TASKS_PER_NODE": "1", "SLURM_JOB_CPUS_PER_NODE": "1,2(x2)"}, "", "n1 n2 n2 m m"),
+            ({**step, "SLURM_JOB_CPUS_PER_NODE": "1,2(x2)"}, "", "n1 n2 n2 m m"),
             ({"PBS_NODEFILE": "hosts"}, "a\na\nb\n", "a a b"),
             ({"QSUB_NODEINF": "hosts"}, "a\nb\n", "a b"),
             ({"LSB_MCPU_HOSTS": "a 2 b 1 ", "LSB_HOSTS": "a"}, "", "a a b"),

@@ -35,7 +35,7 @@ static bool set_slurm_slots(struct host_list *list, const char *text)
 
 static void read_slurm(struct host_list *list, const char *variable)
 {
-    char *copy = allocated(strdup(getenv(variable))), *rest = copy;
+    char *copy = text_format("%s", getenv(variable)), *rest = copy;
     for (const char *pattern; (pattern = hosts_next_pattern(&rest));)
         if (!hosts_add_pattern(list, pattern, 1))
             refuse(variable);
@@ -49,7 +49,7 @@ static void read_slurm(struct host_list *list, const char *variable)
 
 static void read_words(struct host_list *list, const char *variable, bool have_counts)
 {
-    char *copy = allocated(strdup(getenv(variable))), *rest;
+    char *copy = text_format("%s", getenv(variable)), *rest;
     for (char *name = strtok_r(copy, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
         const char *count = have_counts ? strtok_r(NULL, " ", &rest) : "1";
         int slots;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { THIS_HOST = 0, MAX_HOST_ENTRIES = 1 << 22 };
+enum { THIS_HOST = 0, MAX_HOST_ENTRIES = 1 << 20 };
 
 struct host_entry {
     int host; /* numbered from THIS_HOST up */

@@ -22,6 +22,8 @@ static struct host_list merge_repeats(const struct host_list *list)
         }
         merged.entries[places[entry->host] - 1].slots += entry->slots;
     }
+    if (!merged.count)
+        die(EXIT_USAGE, "no host to run on");
     merged.slots = list->slots;
     free(places);
     return merged;

@@ -9,7 +9,7 @@ typedef void message_handler(const struct message *message);
 
 /* `on_report` gets the reports of this host and of those below it, and `on_order` the orders for
  * this host. Exits on a bad setting. */
-void tree_init(const struct layout *layout, message_handler *on_report, message_handler *on_order);
+void tree_init(const struct layout *hosts, message_handler *on_report, message_handler *on_order);
 void tree_start_agents(void);
 
 bool tree_is_root(void);
