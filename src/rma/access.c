@@ -70,10 +70,10 @@ static COLD int outside_window(const struct target *target, int rank, int64_t di
                      target->disp_unit);
 }
 
-static NO_INLINE int check_own_regions(const struct win *win, struct span data)
+static NO_INLINE int check_own_regions(const struct win *win, const struct span *data)
 {
     struct fault fault = {.site = (uintptr_t)this_call.site};
-    return regions_hold(win, data, &fault) ? MPI_SUCCESS : region_fault_error(&fault);
+    return regions_hold(win, *data, &fault) ? MPI_SUCCESS : region_fault_error(&fault);
 }
 
 /* Fills in `access->target`, whose length is known. */
@@ -84,7 +84,8 @@ static ALWAYS_INLINE int locate(const struct win *win, int rank, int64_t disp, s
     int64_t offset, first, end;
     if (UNLIKELY(win->flavor == MPI_WIN_FLAVOR_DYNAMIC)) {
         access->target.base = address_plus(NULL, disp);
-        return rank == win->comm->rank ? check_own_regions(win, access->target) : MPI_SUCCESS;
+        return rank == win->comm->rank ? check_own_regions(win, SPAN_SPILL(access->target))
+                                       : MPI_SUCCESS;
     }
     if (UNLIKELY(__builtin_mul_overflow(disp, target->disp_unit, &offset) ||
                  !operation_reach(side.type, side.count, offset, &first, &end) || first < 0 ||
@@ -103,8 +104,20 @@ static int complete_at_once(const struct win *win, struct request **request)
     return MPI_SUCCESS;
 }
 
+/* Member by member: a copy of the whole would keep the access out of registers on the direct path.
+ */
+static ALWAYS_INLINE void send_order(struct win *win, int rank, const struct access *access,
+                                     struct request **request)
+{
+    origin_access(win, rank,
+                  &(struct access){access->kind, *SPAN_SPILL(access->origin),
+                                   *SPAN_SPILL(access->result), *SPAN_SPILL(access->target),
+                                   access->compare, access->op, access->kernel, access->unit},
+                  request);
+}
+
 static ALWAYS_INLINE int perform(struct win *win, int rank, int64_t disp, struct side side,
-                                 struct access access, struct request **request)
+                                 struct access *access, struct request **request)
 {
     if (UNLIKELY(rank == MPI_PROC_NULL))
         return complete_at_once(win, request);
@@ -112,29 +125,34 @@ static ALWAYS_INLINE int perform(struct win *win, int rank, int64_t disp, struct
     const struct target *target = &win->targets[rank];
     if (!win->is_locked_all && !target->epoch)
         TRY(check_fence_epoch(win, rank));
-    access.target =
-        (struct span){NULL, side.type, 0, max64(access.origin.bytes, access.result.bytes)};
-    if (UNLIKELY(!access.target.bytes))
+    access->target =
+        (struct span){NULL, side.type, 0, max64(access->origin.bytes, access->result.bytes)};
+    if (UNLIKELY(!access->target.bytes))
         return complete_at_once(win, request);
-    TRY(locate(win, rank, disp, side, &access));
+    TRY(locate(win, rank, disp, side, access));
     if (win->server && rank != win->comm->rank) {
-        origin_access(win, rank, access, request);
+        send_order(win, rank, access, request);
         return MPI_SUCCESS;
     }
-    struct control *guarded = access.kind >= ACCESS_ACCUMULATE ? target->control : NULL;
+    struct control *guarded = access->kind >= ACCESS_ACCUMULATE ? target->control : NULL;
     if (guarded)
         shared_guard_take(guarded);
-    pace.has_written |= operation_apply(&access, target->base);
+    pace.has_written |= operation_apply(access, target->base);
     if (guarded)
         shared_guard_release(guarded);
     return request ? complete_at_once(win, request) : MPI_SUCCESS;
 }
 
-static ALWAYS_INLINE struct access access_of(enum access_kind kind, struct span origin,
-                                             struct span result)
+static ALWAYS_INLINE void access_init(struct access *access, enum access_kind kind,
+                                      struct span origin, struct span result)
 {
-    return (struct access){
-        .kind = kind, .origin = origin, .result = result, .op = OP_REPLACE, .unit = 1};
+    access->kind = kind;
+    access->origin = origin;
+    access->result = result;
+    access->compare = NULL;
+    access->op = OP_REPLACE;
+    access->kernel = NULL;
+    access->unit = 1;
 }
 
 /* The part of a buffer that the target's data will fill. */
@@ -154,9 +172,10 @@ static ALWAYS_INLINE int choose_operation(struct access *access, struct op *op,
         access->unit = type->element->size;
     if (op->id == OP_REPLACE || op->id == OP_NO_OP || !type->size)
         return MPI_SUCCESS;
-    struct reduction reduction;
-    TRY(reduction_init(&reduction, op, type));
-    access->kernel = reduction.kernel;
+    if (type->element)
+        access->kernel = kernel_find(op->id, type->element->family, type->element->scalar);
+    if (UNLIKELY(!access->kernel))
+        return reduction_init(&(struct reduction){0}, op, type); /* for its error */
     /* One-byte types match anything, so they may end within an element. */
     if (UNLIKELY(access->origin.type != type && access->origin.bytes % access->unit))
         return error_new(MPI_ERR_TYPE, "the origin's %" PRId64 " bytes end within an element of %s",
@@ -173,8 +192,9 @@ int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *ori
         return complete_at_once(win, request);
     TRY(check_sides((struct side){"origin", origin_count, origin_datatype}, target));
     struct span origin = span_of(origin_addr, origin_count, origin_datatype);
-    return perform(win, target_rank, target_disp, target,
-                   access_of(ACCESS_PUT, origin, message_nothing()), request);
+    struct access access;
+    access_init(&access, ACCESS_PUT, origin, message_nothing());
+    return perform(win, target_rank, target_disp, target, &access, request);
 }
 
 int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -186,8 +206,9 @@ int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_da
         return complete_at_once(win, request);
     TRY(check_sides(target, (struct side){"origin", origin_count, origin_datatype}));
     struct span result = result_span(origin_addr, origin_datatype, target);
-    return perform(win, target_rank, target_disp, target,
-                   access_of(ACCESS_GET, message_nothing(), result), request);
+    struct access access;
+    access_init(&access, ACCESS_GET, message_nothing(), result);
+    return perform(win, target_rank, target_disp, target, &access, request);
 }
 
 /* Without a `result_datatype` it fetches nothing. */
@@ -198,7 +219,8 @@ int api_rget_accumulate(const void *origin_addr, int64_t origin_count,
                         struct win *win, struct request **request)
 {
     struct side target = {"target", target_count, target_datatype};
-    struct access access = access_of(ACCESS_ACCUMULATE, message_nothing(), message_nothing());
+    struct access access;
+    access_init(&access, ACCESS_ACCUMULATE, message_nothing(), message_nothing());
     if (target_rank == MPI_PROC_NULL)
         return complete_at_once(win, request);
     if (op->id != OP_NO_OP) {
@@ -210,7 +232,7 @@ int api_rget_accumulate(const void *origin_addr, int64_t origin_count,
         access.result = result_span(result_addr, result_datatype, target);
     }
     TRY(choose_operation(&access, op, target_datatype));
-    return perform(win, target_rank, target_disp, target, access, request);
+    return perform(win, target_rank, target_disp, target, &access, request);
 }
 
 int api_raccumulate(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -226,11 +248,11 @@ int api_raccumulate(const void *origin_addr, int64_t origin_count, struct dataty
 int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
                      int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
 {
-    struct access access =
-        access_of(ACCESS_ACCUMULATE, span_of(origin_addr, op->id != OP_NO_OP, datatype),
-                  span_of(result_addr, 1, datatype));
+    struct access access;
+    access_init(&access, ACCESS_ACCUMULATE, span_of(origin_addr, op->id != OP_NO_OP, datatype),
+                span_of(result_addr, 1, datatype));
     TRY(choose_operation(&access, op, datatype));
-    return perform(win, target_rank, target_disp, (struct side){"target", 1, datatype}, access,
+    return perform(win, target_rank, target_disp, (struct side){"target", 1, datatype}, &access,
                    NULL);
 }
 
@@ -243,9 +265,10 @@ int api_compare_and_swap(const void *origin_addr, const void *compare_addr, void
         (element->family != FAMILY_INTEGER && element->family != FAMILY_LOGICAL))
         return error_new(MPI_ERR_TYPE, "datatype=%s is not one integer, logical or byte",
                          datatype_name(datatype));
-    struct access access = access_of(ACCESS_COMPARE, span_of(origin_addr, 1, datatype),
-                                     span_of(result_addr, 1, datatype));
+    struct access access;
+    access_init(&access, ACCESS_COMPARE, span_of(origin_addr, 1, datatype),
+                span_of(result_addr, 1, datatype));
     access.compare = compare_addr;
-    return perform(win, target_rank, target_disp, (struct side){"target", 1, datatype}, access,
+    return perform(win, target_rank, target_disp, (struct side){"target", 1, datatype}, &access,
                    NULL);
 }

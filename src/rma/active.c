@@ -1,7 +1,7 @@
 /* Synchronisation in which the target takes part: fences, and post, start, complete and wait.
  *
- * An origin sees its own operations through and then tells the target by a message, which in shared
- * memory also orders its stores. */
+ * As a rule an origin sees its own operations through and then tells the target by a message, which
+ * in shared memory also orders its stores. */
 #include "api.h"
 #include "base/error.h"
 #include "coll/coll.h"
@@ -9,19 +9,36 @@
 #include "rma/epoch.h"
 #include "rma/message.h"
 #include "rma/origin.h"
+#include "rma/server.h"
+
+enum { FEW_RANKS = 8 };
 
 static int finish_operations(struct win *win)
 {
     return win->server ? origin_flush(win, EVERY_TARGET) : MPI_SUCCESS;
 }
 
+/* Each rank marks the end of its orders to every other. That takes one hop, where a flush and a
+ * barrier take at least three, but the messages grow with the square of the ranks. */
+static int fence_in_line(struct win *win)
+{
+    int code = win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? finish_operations(win) : MPI_SUCCESS;
+    origin_announce_fence(win);
+    server_await_fence(win);
+    origin_flush_locally(win, EVERY_TARGET);
+    server_pass_fence(win);
+    return code;
+}
+
 int api_win_fence(int assert, struct win *win)
 {
     TRY(epoch_check_assertions(assert));
     TRY(epoch_refuse_open(win, ~EPOCH_OF_FENCE));
-    int code = finish_operations(win);
     win->has_fence_operations = false;
     win->is_after_fence = !(assert &MPI_MODE_NOSUCCEED);
+    if (win->server && win->comm->size <= FEW_RANKS)
+        return fence_in_line(win);
+    int code = finish_operations(win);
     TRY(coll_barrier(COLLECTIVE_Win_fence, win->comm));
     return code;
 }

@@ -1,29 +1,29 @@
 /* Operations on data that is not one run of bytes. */
 #include "rma/operation.h"
-#include "base/integers.h"
 
 enum { PIECE_BYTES = 8192 };
 
-void operation_copy_scattered(struct span to, struct span from, int64_t bytes)
+void operation_copy_scattered(const struct span *to, const struct span *from)
 {
-    if (to.type->dense)
-        span_read(&from, 0, bytes, span_address(&to));
-    else if (from.type->dense)
-        span_write(&to, 0, bytes, span_address(&from));
+    int64_t bytes = min64(to->bytes, from->bytes);
+    if (to->type->dense)
+        span_read(from, 0, bytes, span_address(to));
+    else if (from->type->dense)
+        span_write(to, 0, bytes, span_address(from));
     else /* only a server starts within a buffer, and its other side is dense */
-        datatype_copy(to.type, to.base, from.type, from.base, bytes);
+        datatype_copy(to->type, to->base, from->type, from->base, bytes);
 }
 
-void operation_combine_scattered(struct span target, struct span origin, op_kernel *kernel,
-                                 int64_t unit)
+void operation_combine_scattered(const struct span *target, const struct span *origin,
+                                 op_kernel *kernel, int64_t unit)
 {
     char left[PIECE_BYTES], right[PIECE_BYTES];
     int64_t piece = PIECE_BYTES / unit * unit;
-    for (int64_t done = 0; done < origin.bytes; done += piece) {
-        int64_t bytes = min64(piece, origin.bytes - done);
-        span_read(&origin, done, bytes, left);
-        span_read(&target, done, bytes, right);
+    for (int64_t done = 0; done < origin->bytes; done += piece) {
+        int64_t bytes = min64(piece, origin->bytes - done);
+        span_read(origin, done, bytes, left);
+        span_read(target, done, bytes, right);
         kernel(left, right, right, bytes);
-        span_write(&target, done, bytes, right);
+        span_write(target, done, bytes, right);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef RMA_OPERATION_H
 #define RMA_OPERATION_H
 
+#include "base/integers.h"
 #include "datatype/span.h"
 #include "op/kernel.h"
 
@@ -19,14 +20,16 @@ struct access {
     int64_t unit;      /* an accumulation may be cut only at multiples of this many bytes */
 };
 
-void operation_copy_scattered(struct span to, struct span from, int64_t bytes);
-void operation_combine_scattered(struct span target, struct span origin, op_kernel *kernel,
-                                 int64_t unit);
+void operation_copy_scattered(const struct span *to, const struct span *from);
+void operation_combine_scattered(const struct span *target, const struct span *origin,
+                                 op_kernel *kernel, int64_t unit);
 
-static ALWAYS_INLINE void operation_copy(struct span to, struct span from, int64_t bytes)
+/* Copies as many bytes as the shorter one has. */
+static ALWAYS_INLINE void operation_copy(struct span to, struct span from)
 {
+    int64_t bytes = min64(to.bytes, from.bytes);
     if (UNLIKELY(!to.type->dense || !from.type->dense))
-        operation_copy_scattered(to, from, bytes);
+        operation_copy_scattered(SPAN_SPILL(to), SPAN_SPILL(from));
     else if (bytes <= 16)
         copy_bytes(span_address(&to), span_address(&from), bytes);
     else
@@ -37,22 +40,23 @@ static ALWAYS_INLINE void operation_copy(struct span to, struct span from, int64
  * wrote to the target. */
 static ALWAYS_INLINE bool operation_apply(const struct access *access, char *base)
 {
-    struct span target = access->target;
-    target.base = address_plus(base, (intptr_t)target.base);
+    struct span target = {address_plus(base, (intptr_t)access->target.base), access->target.type,
+                          access->target.offset, access->target.bytes};
     bool writes = access->origin.bytes;
     if (access->kind == ACCESS_COMPARE)
         writes = memcmp(span_address(&target), access->compare, target.bytes) == 0;
     if (access->result.bytes)
-        operation_copy(access->result, target, access->result.bytes);
+        operation_copy(access->result, target);
     if (!writes)
         return false;
     if (!access->kernel)
-        operation_copy(target, access->origin, access->origin.bytes);
+        operation_copy(target, access->origin);
     else if (LIKELY(target.type->dense && access->origin.type->dense))
         access->kernel(span_address(&access->origin), span_address(&target), span_address(&target),
                        access->origin.bytes);
     else
-        operation_combine_scattered(target, access->origin, access->kernel, access->unit);
+        operation_combine_scattered(SPAN_SPILL(target), SPAN_SPILL(access->origin), access->kernel,
+                                    access->unit);
     return true;
 }
 

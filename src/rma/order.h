@@ -7,12 +7,13 @@
 #ifndef RMA_ORDER_H
 #define RMA_ORDER_H
 
-#include "base/integers.h"
 #include "rma/operation.h"
 #include "rma/window.h"
 
 enum order_kind {
     ORDER_FLUSH = ACCESS_KINDS, /* the kinds before it are those of enum access_kind */
+    ORDER_FENCE, /* has no reply, and holds the origin's later orders until the target's fence ends
+                  */
     ORDER_UNLOCK,
     ORDER_LOCK_EXCLUSIVE,
     ORDER_LOCK_SHARED,
@@ -23,6 +24,7 @@ enum order_kind {
 struct order {
     uint8_t kind;
     uint8_t op, family, scalar, unit; /* of an accumulation */
+    /* An order that moves no data ends here. */
     int64_t offset;
     int64_t origin_bytes, result_bytes, image_bytes;
     uint64_t site;

@@ -87,10 +87,10 @@ static struct transfer *transfer_new(struct win *win, int rank, int kind, int64_
     return transfer;
 }
 
-static void send_order(struct transfer *transfer, int64_t carried_bytes)
+static void send_order(struct transfer *transfer, int64_t bytes)
 {
     message_send(&transfer->request, transfer->remote->rank, TAG_ORDER,
-                 span_of_bytes(&transfer->order, (int64_t)sizeof transfer->order + carried_bytes));
+                 span_of_bytes(&transfer->order, bytes));
 }
 
 static void launch(struct transfer *transfer)
@@ -107,12 +107,11 @@ static void launch(struct transfer *transfer)
 static struct transfer *command(struct win *win, int rank, enum order_kind kind)
 {
     struct transfer *transfer = transfer_new(win, rank, kind, 0);
-    send_order(transfer, 0);
-    if (kind != ORDER_LOCK_SILENTLY) {
+    send_order(transfer, offsetof(struct order, offset));
+    if (kind != ORDER_LOCK_SILENTLY && kind != ORDER_FENCE)
         message_receive(&transfer->request, rank, TAG_REPLY,
                         span_of_bytes(&transfer->verdict, sizeof transfer->verdict));
-        set_unacknowledged(win, transfer->remote, false);
-    }
+    set_unacknowledged(win, transfer->remote, false);
     launch(transfer);
     return transfer;
 }
@@ -169,23 +168,23 @@ static struct transfer *start_access(struct win *win, int rank, const struct acc
     span_read(&access->origin, 0, data_bytes, transfer->carried + data_at);
     if (access->kind == ACCESS_COMPARE)
         copy_bytes(transfer->carried + data_at + data_bytes, access->compare, data_bytes);
-    send_order(transfer, carried_bytes);
+    send_order(transfer, (int64_t)sizeof transfer->order + carried_bytes);
     exchange_operands(transfer, access);
     launch(transfer);
     return transfer;
 }
 
-void origin_access(struct win *win, int rank, struct access access, struct request **request)
+void origin_access(struct win *win, int rank, const struct access *access, struct request **request)
 {
     struct target *target = &win->targets[rank];
     if (win->locks_on_demand && !target->lock) {
         target->lock = LOCK_SHARED;
         command_and_forget(win, rank, ORDER_LOCK_SILENTLY);
     }
-    struct transfer *transfer = start_access(win, rank, &access);
+    struct transfer *transfer = start_access(win, rank, access);
     /* A result acknowledges all that came before it, but only a verdict can tell of a fault. */
     set_unacknowledged(win, target->remote,
-                       !access.result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC);
+                       !access->result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC);
     if (request)
         *request = &transfer->request;
     else
@@ -206,6 +205,12 @@ bool origin_lock(struct win *win, int rank, enum order_kind kind)
 void origin_unlock(struct win *win, int rank)
 {
     command_and_forget(win, rank, ORDER_UNLOCK);
+}
+
+void origin_announce_fence(struct win *win)
+{
+    for (int step = 1; step < win->comm->size; step++)
+        command_and_forget(win, (win->comm->rank + step) % win->comm->size, ORDER_FENCE);
 }
 
 /* Other threads may add transfers meanwhile, which are not waited for. */

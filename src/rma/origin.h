@@ -7,13 +7,17 @@
 enum { EVERY_TARGET = -1 };
 
 /* Starts an access. If there is a `request`, it completes when the origin's buffers are free. */
-void origin_access(struct win *win, int rank, struct access access, struct request **request);
+void origin_access(struct win *win, int rank, const struct access *access,
+                   struct request **request);
 
 /* Returns whether it got the lock, which only ORDER_LOCK_POLITELY may not. */
 bool origin_lock(struct win *win, int rank, enum order_kind kind);
 
 /* Gives a lock back. The next origin_flush waits until the target has it. */
 void origin_unlock(struct win *win, int rank);
+
+/* Sends ORDER_FENCE to every other rank. */
+void origin_announce_fence(struct win *win);
 
 /* Each waits for the operations so far, to one rank or to EVERY_TARGET: until the origin's buffers
  * are free, or until the target has carried them out. */

@@ -38,6 +38,7 @@ struct client {
     int rank;
     struct link tasks; /* the first is in hand */
     client_step *next;
+    bool is_at_fence;
     struct lock_claim claim;
     struct fault fault; /* the first since the last verdict */
     struct verdict verdict;
@@ -172,12 +173,15 @@ static void begin_task(struct client *client)
 {
     struct task *task = task_of(client);
     const struct order *order = &task->order;
-    if (order->image_bytes > ORDER_SHORT_BYTES) {
+    if (order->kind < ACCESS_KINDS && order->image_bytes > ORDER_SHORT_BYTES) {
         task->image = memory_allocate(order->image_bytes);
         receive_operand(client, span_of_bytes(task->image, order->image_bytes));
         client->next = begin_access;
     } else if (order->kind < ACCESS_KINDS) {
         begin_access(client);
+    } else if (order->kind == ORDER_FENCE) {
+        client->is_at_fence = true;
+        client->request.pending++;
     } else if (order->kind >= ORDER_LOCK_EXCLUSIVE) {
         take_lock(client, order);
     } else {
@@ -237,7 +241,7 @@ static void take_order(struct server *server, int rank, int64_t bytes)
     if (!origin->client)
         origin->client = client_new(server, rank);
     struct client *client = origin->client;
-    struct task *task = memory_allocate(offsetof(struct task, order) + bytes);
+    struct task *task = memory_allocate(sizeof *task + bytes);
     task->image = task->piece = NULL;
     memcpy((char *)task + offsetof(struct task, order), server->arrival, bytes);
     server->busy_clients += list_is_empty(&client->tasks);
@@ -266,6 +270,42 @@ void server_start(struct win *win)
     message_init_owner(&server->request, win->comm, &type);
     advance_now(&server->request);
     server_count++;
+}
+
+static bool is_at_fence(void *origin)
+{
+    const struct client *client = ((const struct target *)origin)->client;
+    return client && client->is_at_fence;
+}
+
+void server_await_fence(struct win *win)
+{
+    struct comm *comm = win->comm;
+    for (int rank = 0; rank < comm->size; rank++) {
+        if (rank == comm->rank)
+            continue;
+        struct dependency fence = {.noun = "MPI_Win_fence by",
+                                   .comm = comm,
+                                   .key = {comm->context, rank},
+                                   .site = this_call.site};
+        dependency_add(&fence);
+        wait_until(is_at_fence, &win->targets[rank]);
+        dependency_remove(&fence);
+    }
+}
+
+void server_pass_fence(struct win *win)
+{
+    for (int rank = 0; rank < win->comm->size; rank++) {
+        struct client *client = win->targets[rank].client;
+        if (rank != win->comm->rank) {
+            client->is_at_fence = false;
+            request_finish_part(&client->request);
+        }
+    }
+    requests_advance();
+    if (call_threads_multiple)
+        wait_notify();
 }
 
 static bool is_idle(void *argument)

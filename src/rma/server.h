@@ -8,6 +8,11 @@ extern int server_count;
 
 void server_start(struct win *win);
 
+/* Waits until every other rank's orders have been carried out up to its ORDER_FENCE. Their later
+ * ones stay held until the second call. */
+void server_await_fence(struct win *win);
+void server_pass_fence(struct win *win);
+
 /* Once no origin will send another order. It waits for the last replies to leave. */
 void server_stop(struct win *win);
 
