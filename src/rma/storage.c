@@ -124,6 +124,10 @@ static int allocate_shared(struct win *win, enum collective_kind kind, int64_t a
     int error = memory < 0 ? -memory : commit(win, memory);
     if (!error)
         error = map(win, memory, bytes, alignment);
+    /* Programs expect no address for a loose part that is empty. */
+    for (int rank = 0; !is_packed && rank < win->comm->size; rank++)
+        if (!win->targets[rank].size)
+            win->targets[rank].base = NULL;
     if (memory >= 0)
         close(memory);
     return code ? code : agree(kind, win->comm, (struct outcome){.error = error});

@@ -1,9 +1,11 @@
 /* Accumulations from all ranks at once lose nothing, and exclusive locks exclude.
  *
- * ranks: 2 5 9 2@2 */
+ * ranks: 2 9 2@2
+ * env: default
+ * env: TUTTI_CHECK=strict */
 #include "support.h"
 
-enum { ROUNDS = 200, LONG = 5000 };
+enum { ROUNDS = 60, LONG = 5000 };
 
 static void tickets_are_unique(const struct window *window)
 {

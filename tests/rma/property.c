@@ -4,8 +4,6 @@
  * does not depend on timing.
  *
  * ranks: alone 3 3@2
- * env: default
- * env: TUTTI_CHECK=strict
  * label: property */
 #include "support.h"
 

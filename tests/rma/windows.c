@@ -73,6 +73,11 @@ static void loose_parts_are_aligned(void)
         own[4] = 1;
         MPI_Win_free(&win);
     }
+    MPI_Win win;
+    char *own;
+    MPI_Win_allocate_shared(0, 1, info, machine, &own, &win);
+    CHECK(!own);
+    MPI_Win_free(&win);
     MPI_Info_free(&info);
 }
 
