@@ -23,8 +23,11 @@ static int finish_operations(struct win *win)
 static int fence_in_line(struct win *win)
 {
     int code = win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? finish_operations(win) : MPI_SUCCESS;
-    origin_announce_fence(win);
+    struct request sends;
+    message_init_owner(&sends, win->comm, NULL);
+    origin_announce_fence(win, &sends);
     server_await_fence(win);
+    wait_for_request(&sends);
     origin_flush_locally(win, EVERY_TARGET);
     server_pass_fence(win);
     return code;
@@ -69,7 +72,7 @@ int api_win_post(struct group *group, int assert, struct win *win)
     message_init_owner(&win->exposure, win->comm, &type);
     for (int i = 0; i < group->size; i++) {
         if (!(assert &MPI_MODE_NOCHECK))
-            message_signal(win->comm, origins[i], TAG_POST);
+            message_send(&win->exposure, origins[i], TAG_POST, message_nothing());
         message_receive(&win->exposure, origins[i], TAG_COMPLETE, message_nothing());
     }
     free(origins);
@@ -99,10 +102,13 @@ int api_win_complete(struct win *win)
     if (!win->started)
         return error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_start is open");
     int code = finish_operations(win);
+    struct request sends;
+    message_init_owner(&sends, win->comm, NULL);
     for (int i = 0; i < win->started_count; i++) {
         win->targets[win->started[i]].epoch = EPOCH_NONE;
-        message_signal(win->comm, win->started[i], TAG_COMPLETE);
+        message_send(&sends, win->started[i], TAG_COMPLETE, message_nothing());
     }
+    wait_for_request(&sends);
     free(win->started);
     win->started = NULL;
     return code;

@@ -24,11 +24,3 @@ void message_receive(struct request *owner, int rank, int tag, struct span data)
     receive->entry.envelope = envelope_for(owner, rank, tag, INT64_MAX);
     receive_start(receive);
 }
-
-void message_signal(struct comm *comm, int rank, int tag)
-{
-    struct request *request = request_new(comm);
-    message_send(request, rank, tag, message_nothing());
-    request_keep_alive(request);
-    object_release(&request->object);
-}

@@ -19,9 +19,6 @@ enum {
 void message_send(struct request *owner, int rank, int tag, struct span data);
 void message_receive(struct request *owner, int rank, int tag, struct span data);
 
-/* Sends an empty message, which nobody has to wait for. */
-void message_signal(struct comm *comm, int rank, int tag);
-
 static inline struct span message_nothing(void)
 {
     return span_of_bytes(NULL, 0);

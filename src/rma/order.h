@@ -24,7 +24,6 @@ enum order_kind {
 struct order {
     uint8_t kind;
     uint8_t op, family, scalar, unit; /* of an accumulation */
-    /* An order that moves no data ends here. */
     int64_t offset;
     int64_t origin_bytes, result_bytes, image_bytes;
     uint64_t site;
@@ -38,6 +37,7 @@ struct verdict {
 };
 
 enum {
+    ORDER_COMMAND_BYTES = offsetof(struct order, offset), /* all of one that moves no data */
     ORDER_SHORT_BYTES = 1024,
     ORDER_LIMIT = sizeof(struct order) + 2 * ORDER_SHORT_BYTES,
     /* Accumulations travel in pieces, which bounds the memory that the target needs. */

@@ -107,8 +107,8 @@ static void launch(struct transfer *transfer)
 static struct transfer *command(struct win *win, int rank, enum order_kind kind)
 {
     struct transfer *transfer = transfer_new(win, rank, kind, 0);
-    send_order(transfer, offsetof(struct order, offset));
-    if (kind != ORDER_LOCK_SILENTLY && kind != ORDER_FENCE)
+    send_order(transfer, ORDER_COMMAND_BYTES);
+    if (kind != ORDER_LOCK_SILENTLY)
         message_receive(&transfer->request, rank, TAG_REPLY,
                         span_of_bytes(&transfer->verdict, sizeof transfer->verdict));
     set_unacknowledged(win, transfer->remote, false);
@@ -207,10 +207,14 @@ void origin_unlock(struct win *win, int rank)
     command_and_forget(win, rank, ORDER_UNLOCK);
 }
 
-void origin_announce_fence(struct win *win)
+void origin_announce_fence(struct win *win, struct request *owner)
 {
-    for (int step = 1; step < win->comm->size; step++)
-        command_and_forget(win, (win->comm->rank + step) % win->comm->size, ORDER_FENCE);
+    static const struct order fence = {.kind = ORDER_FENCE};
+    for (int rank = 0; rank < win->comm->size; rank++)
+        if (rank != win->comm->rank)
+            message_send(owner, rank, TAG_ORDER, span_of_bytes(&fence, ORDER_COMMAND_BYTES));
+    LIST_FOR_EACH(link, &win->unacknowledged)
+        set_unacknowledged(win, (struct remote *)link, false);
 }
 
 /* Other threads may add transfers meanwhile, which are not waited for. */

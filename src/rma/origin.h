@@ -16,8 +16,8 @@ bool origin_lock(struct win *win, int rank, enum order_kind kind);
 /* Gives a lock back. The next origin_flush waits until the target has it. */
 void origin_unlock(struct win *win, int rank);
 
-/* Sends ORDER_FENCE to every other rank. */
-void origin_announce_fence(struct win *win);
+/* Sends ORDER_FENCE to every other rank, as parts of `owner`. */
+void origin_announce_fence(struct win *win, struct request *owner);
 
 /* Each waits for the operations so far, to one rank or to EVERY_TARGET: until the origin's buffers
  * are free, or until the target has carried them out. */

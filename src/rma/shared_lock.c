@@ -80,10 +80,14 @@ void shared_lock_take(struct win *win, int rank, enum lock_mode mode)
 
 static NO_INLINE void wake_sleepers(struct comm *comm, struct control *control, int rank)
 {
+    struct request sends;
+    message_init_owner(&sends, comm, NULL);
     control->has_sleepers = false;
     for (int word = 0; word * 64 < comm->size; word++)
         for (uint64_t bits = atomic_exchange(&control->sleepers[word], 0); bits; bits &= bits - 1)
-            message_signal(comm, word * 64 + __builtin_ctzll(bits), TAG_UNLOCKED + rank);
+            message_send(&sends, word * 64 + __builtin_ctzll(bits), TAG_UNLOCKED + rank,
+                         message_nothing());
+    wait_for_request(&sends);
 }
 
 void shared_lock_release(struct win *win, int rank, enum lock_mode mode)
