@@ -72,5 +72,6 @@ int api_win_get_info(struct win *win, struct info **info_used)
 {
     *info_used = info_new();
     info_set_all(*info_used, win->hints);
+    info_set_memory_kinds(*info_used);
     return MPI_SUCCESS;
 }
