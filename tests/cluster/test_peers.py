@@ -20,10 +20,10 @@ class Peers(ClusterTest):
         def run(*extra):
             return self.command(*words, "-n", "4", PROBE, *extra, env=env)
 
-        self.assertEqual(sorted(self.output(run()).splitlines()), probe_lines(FOUR))
         alone = [f"0 of 1 on {host} with 1" for host in FOUR]
-        lines = self.output(run("system")).splitlines()
-        self.assertEqual(sorted(lines), sorted(probe_lines(FOUR) + alone))
+        for result, others in ((run(), []), (run("system"), alone)):
+            self.assertEqual(result.returncode, 0, result.stderr)  # a launcher may add warnings
+            self.assertEqual(sorted(result.stdout.splitlines()), sorted(probe_lines(FOUR) + others))
         self.assertNotEqual(run("abort").returncode, 0)
 
     def hydra(self, name):

@@ -94,6 +94,7 @@ static struct host_list find_common_hosts(struct options *options)
         allocation_read(&list);
     if (!list.count && options->programs->hosts) {
         hostfile_parse_option(&list, options->programs->hosts);
+        free(options->programs->hosts);
         options->programs->hosts = NULL;
     }
     if (!list.count)

@@ -93,8 +93,10 @@ static void set_ranks_per_host(struct parser *parser)
 
 static void add_hosts(struct parser *parser)
 {
-    const char *earlier = parser->program->hosts, *value = take_value(parser);
-    parser->program->hosts = earlier ? text_format("%s,%s", earlier, value) : value;
+    char *earlier = parser->program->hosts;
+    parser->program->hosts =
+        text_format("%s%s%s", earlier ? earlier : "", earlier ? "," : "", take_value(parser));
+    free(earlier);
 }
 
 static void set_hostfile(struct parser *parser)

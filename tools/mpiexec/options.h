@@ -18,7 +18,7 @@ struct variables {
 struct program {
     char **argv;
     int ranks;             /* 0 if not given, until the job is planned */
-    const char *hosts;     /* NULL if not given */
+    char *hosts;           /* NULL if not given */
     const char *directory; /* NULL for mpiexec's own */
     struct variables variables;
 };
