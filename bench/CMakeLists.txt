@@ -1,7 +1,11 @@
 # Never built: it gives clang-tidy the compile commands. `compare` builds with each MPI's wrapper.
 add_library(bench_lint OBJECT EXCLUDE_FROM_ALL cases.c hello.c idle.c fortran/driver.c
-            io/interleaved.c)
+            io/interleaved.c hosts/pingpong.c)
 target_link_libraries(bench_lint PRIVATE mpi_abi)
+if(LIBFABRIC_INCLUDE_DIR)
+  target_sources(bench_lint PRIVATE hosts/bare.c)
+  target_include_directories(bench_lint SYSTEM PRIVATE ${LIBFABRIC_INCLUDE_DIR})
+endif()
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/rma)
   target_compile_definitions(bench_lint PRIVATE WITHOUT_RMA)
 endif()

@@ -165,6 +165,12 @@ static void take_answer(peer_id from, const struct answer *answer, size_t run_co
         ask_next_wave();
 }
 
+bool proof_note_is_whole(enum proof_note kind, size_t bytes)
+{
+    return (kind != PROOF_QUESTION || bytes >= sizeof(struct question)) &&
+           (kind != PROOF_ANSWER || bytes >= sizeof(struct answer));
+}
+
 bool proof_take_note(peer_id from, enum proof_note kind, const void *data, size_t bytes)
 {
     bool is_searching = search.phase == GATHERING || search.phase == CONFIRMING;

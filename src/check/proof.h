@@ -33,6 +33,7 @@ void proof_begin(const struct stall *stall, const struct proof_carrier *carrier)
 
 /* Returns false if the note must be offered again later. */
 bool proof_take_note(peer_id from, enum proof_note kind, const void *data, size_t bytes);
+bool proof_note_is_whole(enum proof_note kind, size_t bytes);
 
 /* Gives each result once, to one of the ranks that it is about. */
 enum proof_result proof_take_result(const struct rank_set **ranks);

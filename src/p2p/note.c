@@ -2,7 +2,7 @@
 #include "p2p/note.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "p2p/endpoint.h"
+#include "p2p/wire.h"
 
 struct note_body {
     uint32_t kind, bytes;
@@ -92,6 +92,8 @@ void note_handle_frame(const struct frame *frame)
     note->moved += bytes;
     if (note->moved < note->bytes)
         return;
+    if (endpoint_of(note->peer)->is_remote)
+        wire_check_note(note);
     *arriving = NULL;
     note->moved = 0;
     enqueue(&notes_arrived, note);

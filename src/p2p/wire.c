@@ -4,6 +4,7 @@
 #include "p2p/wire.h"
 #include "base/program_file.h"
 #include "check/place.h"
+#include "p2p/interview.h"
 #include "p2p/receive.h"
 #include "transport/fabric.h"
 #include "transport/pool.h"
@@ -27,6 +28,7 @@ static bool lead_is_sound(const struct lead_body *lead, int64_t payload_bytes)
 {
     return lead->piece_bytes == payload_bytes && lead->piece_bytes <= lead->eager_bytes &&
            lead->eager_bytes <= lead->length && lead->eager_bytes <= MULTICAST_BYTES &&
+           !lead->offer.claim.address &&
            lead->eager_bytes == (lead->is_rendezvous ? payload_bytes : lead->length);
 }
 
@@ -56,6 +58,29 @@ void wire_check(const struct frame *frame, int64_t payload_bytes)
 {
     if (UNLIKELY(!is_sound(frame, payload_bytes)))
         fabric_reject(frame_sender(frame));
+}
+
+static bool note_is_sound(const struct note *note)
+{
+    switch (note->kind) {
+    case NOTE_ABANDON:
+        return note->bytes == sizeof(struct mismatch);
+    case NOTE_EXPECTING:
+    case NOTE_FINISHED:
+        return note->bytes == sizeof(struct envelope);
+    case NOTE_QUESTION:
+        return note->bytes == sizeof(struct topic);
+    case NOTE_ANSWER:
+        return note->bytes && !note->data[note->bytes - 1];
+    default:
+        return proof_note_is_whole(note->kind, note->bytes);
+    }
+}
+
+void wire_check_note(const struct note *note)
+{
+    if (!note_is_sound(note))
+        fabric_reject(note->peer);
 }
 
 /* Returns NULL past the limit. */

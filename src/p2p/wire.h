@@ -3,9 +3,11 @@
 #define P2P_WIRE_H
 
 #include "p2p/endpoint.h"
+#include "p2p/note.h"
 
 /* Ends the job unless the frame's lengths agree with its payload and with the frames before it. */
 void wire_check(const struct frame *frame, int64_t payload_bytes);
+void wire_check_note(const struct note *note); /* once it is whole */
 
 /* A rank cannot read the memory map of a peer on another host. So before a call site first goes
  * there, the peer is told of the file that it lies in. */

@@ -7,7 +7,7 @@
 #include "transport/remote.h"
 
 /* Over TCP, pieces let the receiver's kernel work while the sender's still does. */
-enum { PIECE_LIMIT = 32, POSTED_LIMIT = 1024 };
+enum { PIECE_UNIT = 2 * PACKET_STREAM_BYTES, PIECE_LIMIT = 32, POSTED_LIMIT = 1024 };
 
 struct piece {
     struct transfer transfer;
@@ -133,7 +133,7 @@ static int64_t choose_piece_bytes(int64_t bytes)
     if (left <= 0)
         return 0;
     int64_t most = min64(divide_up(left, 8), PIECE_LIMIT);
-    int64_t piece_bytes = min64(round_up(divide_up(bytes, most), PACKET_STREAM_BYTES), bytes);
+    int64_t piece_bytes = min64(round_up(divide_up(bytes, most), PIECE_UNIT), bytes);
     return piece_bytes <= fabric_traits.largest_transfer ? piece_bytes : 0;
 }
 

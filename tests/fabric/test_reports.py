@@ -18,7 +18,9 @@ def line_of(label):
 class Reports(LoopbackTest):
     def report(self, hosts, scene, **settings):
         result = self.run_on(hosts, SCENES, scene, ASAN_OPTIONS="handle_segv=0", **settings)
-        self.assertEqual(len(re.findall("^(tutti|mpiexec):", result.stderr, re.M)), 1, result.stderr)
+        self.assertEqual(
+            len(re.findall("^(tutti|mpiexec):", result.stderr, re.M)), 1, result.stderr
+        )
         self.assertEqual(result.returncode == 0, "warning" in result.stderr)
         return result.stderr
 

@@ -9,7 +9,9 @@ HOSTS = ("n1", "n2", "n3")
 
 
 def ip(host, *commands):
-    subprocess.run(["ip", "-n", host, "-batch", "-"], input="\n".join(commands).encode(), check=True)
+    subprocess.run(
+        ["ip", "-n", host, "-batch", "-"], input="\n".join(commands).encode(), check=True
+    )
 
 
 class Routes(CommandTest):
