@@ -58,6 +58,7 @@ target_link_options(mpi_abi PRIVATE LINKER:--no-undefined)
 # The crash handler must outlast a dlclose, and needs an unwinder that is already loaded.
 target_link_options(mpi_abi PRIVATE LINKER:-z,nodelete -static-libgcc)
 target_compile_definitions(mpi_abi PRIVATE TUTTI_LINES_FROM_LIBRARY="../libexec/tutti-lines"
+                           TUTTI_MPIEXEC_FROM_LIBRARY="../bin/mpiexec"
                            $<$<BOOL:${TUTTI_WITHOUT_CHECKING}>:TUTTI_WITHOUT_CHECKING>)
 
 install(TARGETS mpi_abi LIBRARY DESTINATION lib)

@@ -47,7 +47,10 @@ def keyword(p: Parameter) -> str:
 
 
 def dimensions(p: Parameter) -> str:
-    return "(3, *)" if p.kind_name == "ranges" else "(*)" if p.length else ""
+    if p.kind_name == "argvs":
+        return f"({p.arguments[0]}, *)"
+    is_array = p.length or p.kind_name in ("argv", "commands")
+    return "(3, *)" if p.kind_name == "ranges" else "(*)" if is_array else ""
 
 
 def declare_legacy(p: Parameter, as_pointer: bool) -> list[str]:
@@ -56,7 +59,7 @@ def declare_legacy(p: Parameter, as_pointer: bool) -> list[str]:
     if family is Family.CALLBACK:
         return [f"external :: {name}"]
     if family is Family.STRING:
-        return [f"character(*) :: {name}"]
+        return [f"character(*) :: {name}{dimensions(p)}"]
     if p.kind_name == "address_out":
         return [f"{'type(c_ptr)' if as_pointer else ADDRESS} :: {name}"]
     declared = plain_type(p.kind_name, p.c_type(False))

@@ -61,13 +61,18 @@ def convert_old_aint(p: Parameter) -> Conversion:
     return Conversion("int", f"&{name}", [f"MPI_Aint {name} = 0;"], [f"*{given} = (int){name};"])
 
 
+def if_significant(p: Parameter, statement: str) -> list[str]:
+    lines = when_significant(p, [statement])
+    if any("comm_" in line for line in lines):
+        return ["for (struct comm *comm_ = shim_find_comm(comm); comm_; comm_ = NULL)", *lines]
+    return lines
+
+
 def convert_handle_array(p: Parameter) -> Conversion:
     name, given, length = p.name, f"{p.name}_f", f"{p.name}_length"
     if p.length == "*":
         raise SystemExit(f"{name}: Fortran needs the length of an array of handles")
-    measure = when_significant(p, [f"{length} = {length_of(p)};"])
-    if any("comm_" in line for line in measure):
-        measure = ["for (struct comm *comm_ = shim_find_comm(comm); comm_; comm_ = NULL)", *measure]
+    measure = if_significant(p, f"{length} = {length_of(p)};")
     before = [f"int64_t {length} = 0;", *measure, f"struct handles {name};"]
     before += [f"handles_open(&{name}, {given}, {length}, sizeof({p.kind.c_type}));"]
     after = [] if p.direction == "in" else [f"handles_store(&{name}, {given});"]
@@ -119,7 +124,17 @@ def convert_buffer(p: Parameter, procedure: Procedure) -> Conversion:
     return conversion
 
 
+def convert_string_array(p: Parameter) -> Conversion:
+    name, kind = p.name, p.kind_name
+    c_type, free = ("char ***", "argvs_free") if kind == "argvs" else ("char **", "strings_free")
+    given = ", ".join([f"{name}_f", f"{name}_length", *p.arguments])
+    converting = if_significant(p, f"{name} = {kind}_from_fortran({given});")
+    return Conversion("char", name, [f"{c_type}{name} = NULL;", *converting], [f"{free}({name});"])
+
+
 def convert_string(p: Parameter) -> Conversion:
+    if p.kind.c_type != "char":
+        return convert_string_array(p)
     name, given = p.name, f"{p.name}_f, {p.name}_length"
     if p.direction == "in":
         skips_blanks = str(p.kind_name == "trimmed_string").lower()

@@ -117,6 +117,10 @@ KINDS = {
     "status": Kind(Family.STATUS, "MPI_Status"),
     "string": Kind(Family.STRING, "char"),  # an out string's argument is its capacity
     "trimmed_string": Kind(Family.STRING, "char"),  # Fortran's leading blanks do not count
+    # Arrays of strings. The argument of the last two is the number of programs.
+    "argv": Kind(Family.STRING, "char *{name}[]"),
+    "commands": Kind(Family.STRING, "char *{name}[]"),
+    "argvs": Kind(Family.STRING, "char **{name}[]"),
     "callback": Kind(Family.CALLBACK, ""),  # its argument is the function's type
     "state": Kind(Family.OPAQUE, "void *"),  # an attribute's value, or a callback's state
     "state_out": Kind(Family.OPAQUE, "void *"),  # really a void **

@@ -1,6 +1,7 @@
 /* Clocks, futexes, quotas and reading another process. */
 #include "base/linux.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -206,4 +207,13 @@ int linux_link_speed(const char *interface)
     char folder[64], text[32];
     snprintf(folder, sizeof folder, "/sys/class/net/%s", interface);
     return (int)max64(strtol(read_text(folder, "speed", text, sizeof text), NULL, 10), 0);
+}
+
+uint64_t linux_network_namespace(void)
+{
+    char boot[64];
+    struct stat status = {0};
+    stat("/proc/self/ns/net", &status);
+    read_text("/proc/sys/kernel/random", "boot_id", boot, sizeof boot);
+    return hash_bytes(hash_text(HASH_START, boot), &status.st_ino, sizeof status.st_ino);
 }

@@ -46,6 +46,9 @@ int linux_link_speed(const char *interface);
 /* Names the namespace in which this process's ids count; 0 if that cannot be told. */
 uint64_t linux_pid_namespace(void);
 
+/* Names this process's network namespace, among those of all machines. */
+uint64_t linux_network_namespace(void);
+
 /* Reads another process's memory. Returns false where that is denied, or the address is bad. */
 bool linux_read_process(pid_t pid, uint64_t address, void *to, int64_t bytes);
 

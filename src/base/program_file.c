@@ -77,3 +77,13 @@ bool program_file_run(const char *path, const char *argument, char *output, size
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     return length > 0;
 }
+
+bool program_file_beside_library(const char *relative, char *path, size_t capacity)
+{
+    struct program_file library;
+    if (!program_file_at(getpid(), (uintptr_t)program_file_beside_library, &library))
+        return false;
+    int folder_length = (int)(strrchr(library.path, '/') - library.path);
+    return (size_t)snprintf(path, capacity, "%.*s/%s", folder_length, library.path, relative) <
+           capacity;
+}

@@ -16,6 +16,9 @@ struct program_file {
 /* Finds the file that a process has mapped at an address. */
 bool program_file_at(pid_t pid, uintptr_t address, struct program_file *file);
 
+/* Completes a path that is relative to the folder of this library. */
+bool program_file_beside_library(const char *relative, char *path, size_t capacity);
+
 /* Runs a program with one argument and no environment. Returns whether it wrote any output. */
 bool program_file_run(const char *path, const char *argument, char *output, size_t capacity);
 

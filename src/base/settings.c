@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct settings settings = {.stall_milliseconds = 250, .standstill_seconds = 30};
+struct settings settings = {
+    .stall_milliseconds = 250, .standstill_seconds = 30, .connect_seconds = 3600};
 
 const struct setting settings_table[] = {
     {"TUTTI_CORES", &settings.cores, "the number of cores that this machine's ranks share",
@@ -18,6 +19,10 @@ const struct setting settings_table[] = {
      "the milliseconds for which a rank waits before it looks for a deadlock", .words = NULL},
     {"TUTTI_STANDSTILL", &settings.standstill_seconds,
      "the seconds after which waits are shown that may or may not be a deadlock", .words = NULL},
+    {"TUTTI_UNIVERSE_SIZE", &settings.universe_size, "the attribute MPI_UNIVERSE_SIZE",
+     .words = NULL},
+    {"TUTTI_CONNECT_TIMEOUT", &settings.connect_seconds,
+     "the seconds for which MPI_Comm_connect waits to be accepted", .words = NULL},
     {"TUTTI_VERBOSE", &settings.verbose, "whether a job says how its hosts are joined",
      .words = "0|1"},
     {"TUTTI_INTERFACE", NULL, "the network interface between hosts", .text = &settings.interface},

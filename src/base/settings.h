@@ -16,7 +16,9 @@ extern struct settings {
     int check; /* enum check_mode */
     int stall_milliseconds;
     int standstill_seconds;
+    int connect_seconds;
     int verbose;
+    int universe_size;     /* 0 if it is not known */
     const char *interface; /* NULL to find out */
 } settings;
 

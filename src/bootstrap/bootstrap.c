@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "bootstrap/launcher.h"
 #include "bootstrap/lineage.h"
+#include "bootstrap/offspring.h"
 #include "bootstrap/placement.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -71,6 +72,7 @@ void bootstrap_start(void)
 void bootstrap_finish(void)
 {
     job.has_finished = true;
+    offspring_await_at_exit();
     if (launcher)
         launcher->finish();
     launcher = NULL;

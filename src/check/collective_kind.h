@@ -15,10 +15,11 @@
     X(Win_fence) X(Win_free) \
     X(File_read_all) X(File_write_all) X(File_read_ordered) X(File_write_ordered) \
     X(File_set_view) X(File_seek_shared) X(File_set_size) X(File_preallocate) X(File_sync) \
-    X(File_set_atomicity) X(File_close) \
+    X(File_set_atomicity) X(File_close) X(Comm_disconnect) \
     X(Comm_dup) X(Comm_split) X(Comm_split_type) X(Comm_create) X(Comm_create_group) \
     X(Cart_create) X(Cart_sub) X(Graph_create) X(Dist_graph_create) \
     X(Dist_graph_create_adjacent) X(Intercomm_create) X(Intercomm_merge) \
+    X(Comm_spawn) X(Comm_accept) X(Comm_connect) X(Comm_join) \
     X(Win_create) X(Win_allocate) X(Win_allocate_shared) X(Win_create_dynamic) X(File_open) \
     X(Finalize)
 /* clang-format on */

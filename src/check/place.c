@@ -133,13 +133,9 @@ void place_give_up_on_stack(void)
 /* The helper's answer starts with '+' if it has a source line, and else with '-'. */
 static bool ask_helper(const char *frames, char *answer, size_t capacity)
 {
-    struct program_file library;
-    if (!program_file_at(getpid(), (uintptr_t)ask_helper, &library))
-        return false;
-    char path[sizeof library.path + sizeof TUTTI_LINES_FROM_LIBRARY];
-    snprintf(path, sizeof path, "%.*s/" TUTTI_LINES_FROM_LIBRARY,
-             (int)(strrchr(library.path, '/') - library.path), library.path);
-    return program_file_run(path, frames, answer, capacity);
+    char path[PATH_MAX];
+    return program_file_beside_library(TUTTI_LINES_FROM_LIBRARY, path, sizeof path) &&
+           program_file_run(path, frames, answer, capacity);
 }
 
 static void name_frames(const char *frames, char *name, size_t capacity)

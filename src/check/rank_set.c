@@ -11,6 +11,8 @@ void rank_set_clear(struct rank_set *set)
 
 void rank_set_add(struct rank_set *set, peer_id rank)
 {
+    if (rank >= job.size) /* a process of another job */
+        return;
     if (!set->words)
         set->words = memory_array(job.size / 64 + 1, sizeof *set->words);
     set->words[rank / 64] |= 1ULL << rank % 64;
@@ -18,13 +20,13 @@ void rank_set_add(struct rank_set *set, peer_id rank)
 
 void rank_set_remove(struct rank_set *set, peer_id rank)
 {
-    if (set->words)
+    if (set->words && rank < job.size)
         set->words[rank / 64] &= ~(1ULL << rank % 64);
 }
 
 bool rank_set_has(const struct rank_set *set, peer_id rank)
 {
-    return set->words && set->words[rank / 64] >> rank % 64 & 1;
+    return set->words && rank < job.size && set->words[rank / 64] >> rank % 64 & 1;
 }
 
 peer_id rank_set_next(const struct rank_set *set, peer_id from)

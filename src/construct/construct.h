@@ -6,16 +6,6 @@
 #include "check/collective_kind.h"
 #include "object/comm.h"
 
-#define HASH_START 0xcbf29ce484222325U
-
-/* FNV-1a. */
-static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3U;
-    return hash;
-}
-
 /* A communicator of the first `size` ranks, in their order. */
 int construct_prefix(enum collective_kind kind, struct comm *comm, int size, struct comm **newcomm);
 

@@ -1,6 +1,7 @@
 /* Making a communicator of a given group. It takes the context id of the group's rank 0. */
 #include "api.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "construct/construct.h"

@@ -3,6 +3,7 @@
 #include "api.h"
 #include "base/errhandler.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "construct/construct.h"
 #include <string.h>
@@ -13,7 +14,7 @@ static uint64_t context_for(const struct group *group, const char *tag)
     group_pack(group, names);
     uint64_t hash = hash_bytes(HASH_START, names, group->size * sizeof *names);
     free(names);
-    return hash_bytes(hash, tag, strlen(tag)) * CONTEXT_STEP;
+    return hash_text(hash, tag) * CONTEXT_STEP;
 }
 
 static int create(struct group *group, const char *tag, struct errhandler *errhandler,

@@ -9,6 +9,7 @@
 #include "coll/coll.h"
 #include "construct/construct.h"
 #include "object/session.h"
+#include "transport/stranger.h"
 #include <string.h>
 
 #define RESOURCE_KEY "mpi_hw_resource_type"
@@ -74,9 +75,17 @@ static int split_at_level(struct comm *comm, int *level, int key, struct comm **
     return code;
 }
 
+static int first_rank_of_this_job(const struct comm *comm)
+{
+    int rank = 0;
+    while (peer_is_stranger(group_peer(comm->group, rank)))
+        rank++;
+    return rank;
+}
+
 static int split_by_process_set(struct comm *comm, const char *name, int key, struct comm **newcomm)
 {
-    int color = strcmp(name, PROCESS_SET_WORLD) == 0  ? 0
+    int color = strcmp(name, PROCESS_SET_WORLD) == 0  ? first_rank_of_this_job(comm_whole(comm))
                 : strcmp(name, PROCESS_SET_SELF) == 0 ? comm_whole(comm)->rank
                                                       : MPI_UNDEFINED;
     return construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm);

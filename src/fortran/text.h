@@ -9,6 +9,14 @@
 /* A copy without the trailing blanks, which the caller frees. */
 char *string_from_fortran(const char *text, size_t length, bool skips_leading_blanks);
 
+/* Arrays of strings, without leading or trailing blanks, and with NULL after the last. A list of
+ * arguments ends at a blank one, and each program's is a row of the matrix. Sentinels give NULL. */
+char **commands_from_fortran(const char *texts, size_t length, int count);
+char **argv_from_fortran(const char *texts, size_t length);
+char ***argvs_from_fortran(const char *texts, size_t length, int count);
+void strings_free(char **strings);
+void argvs_free(char ***argvs);
+
 /* Room for a C function to write a string in. */
 struct string_result {
     char *text;

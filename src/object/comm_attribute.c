@@ -1,6 +1,7 @@
 /* Attributes on communicators, with the predefined ones. */
 #include "api.h"
 #include "base/error.h"
+#include "base/settings.h"
 #include "bootstrap/bootstrap.h"
 #include "object/comm.h"
 #include <limits.h>
@@ -20,7 +21,7 @@ static bool find_predefined(int keyval, int **value)
         {MPI_WTIME_IS_GLOBAL, &global_clock},
         {MPI_APPNUM, job.application < 0 ? NULL : &job.application},
         {MPI_LASTUSEDCODE, &error_last_used_code},
-        {MPI_UNIVERSE_SIZE, NULL},
+        {MPI_UNIVERSE_SIZE, settings.universe_size ? &settings.universe_size : NULL},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(predefined); i++)
         if (predefined[i].keyval == keyval) {

@@ -36,7 +36,8 @@ struct group *group_union(struct group *first, struct group *second);
  * these. */
 typedef uint64_t process_name;
 
-/* `names` has an element for each member. group_unpack returns a group with one reference. */
+/* `names` has an element for each member. group_unpack takes only ranks of this job, and returns a
+ * group with one reference. */
 void group_pack(const struct group *group, process_name *names);
 struct group *group_unpack(const process_name *names, int size);
 

@@ -1,16 +1,20 @@
 /* Groups in the form in which they travel between processes. */
 #include "base/memory.h"
 #include "object/group.h"
+#include "transport/segment.h"
+#include "transport/stranger.h"
 
-/* Every peer is a rank of this job, whose id is the same everywhere. */
+/* Jobs have random ids, so far apart that their ranks can be added. */
 static process_name name_of_peer(peer_id peer)
 {
-    return (process_name)peer;
+    if (peer_is_stranger(peer))
+        return stranger_of(peer)->card.job + stranger_of(peer)->card.rank;
+    return segment.header->job_id + peer;
 }
 
 static peer_id peer_of_name(process_name name)
 {
-    return (peer_id)name;
+    return (peer_id)(name - segment.header->job_id);
 }
 
 void group_pack(const struct group *group, process_name *names)

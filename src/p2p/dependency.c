@@ -2,8 +2,17 @@
 #include "p2p/dependency.h"
 #include "p2p/receive.h"
 #include "p2p/send.h"
+#include "p2p/wait.h"
 
 struct link dependencies = LIST_INITIALIZER(dependencies);
+
+void dependency_await_outside(bool (*is_over)(void *argument), void *argument)
+{
+    struct dependency outside = {.noun = "another job", .site = this_call.site};
+    dependency_add(&outside);
+    wait_until(is_over, argument);
+    dependency_remove(&outside);
+}
 
 static peer_id peer_or_any(const struct comm *comm, int rank)
 {

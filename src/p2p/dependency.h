@@ -31,6 +31,9 @@ static inline void dependency_remove(struct dependency *dependency)
     list_remove(&dependency->link);
 }
 
+/* As wait_until, for something that no rank of this job brings about. */
+void dependency_await_outside(bool (*is_over)(void *argument), void *argument);
+
 /* Visits all of them, of either sort. `owner` is NULL for one that was declared. */
 struct request;
 typedef void dependency_visitor(const struct unfinished *operation, struct request *owner,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
 #include "p2p/wait.h"
+#include "transport/stranger.h"
 
 struct waiting_reply {
     struct link link;
@@ -13,16 +14,28 @@ struct waiting_reply {
 struct endpoint **endpoints;
 struct link endpoints_backlogged = LIST_INITIALIZER(endpoints_backlogged);
 
+static int capacity;
+
 void endpoints_start(void)
 {
-    endpoints = memory_array(job.size, sizeof(struct endpoint *));
+    endpoints = memory_array(capacity = job.size, sizeof(struct endpoint *));
+}
+
+void endpoints_cover_strangers(void)
+{
+    if (strangers_peer_limit() <= capacity)
+        return;
+    int known = capacity;
+    capacity = 2 * strangers_peer_limit();
+    endpoints = memory_resize(endpoints, capacity, sizeof(struct endpoint *));
+    memset(endpoints + known, 0, (capacity - known) * sizeof(struct endpoint *));
 }
 
 struct endpoint *endpoint_create(peer_id peer)
 {
     struct endpoint *endpoint = memory_array(1, sizeof *endpoint);
     channel_init(&endpoint->channel, peer);
-    endpoint->is_remote = endpoint->channel.remote;
+    endpoint->is_remote = !channel_is_local(&endpoint->channel);
     list_init(&endpoint->replies);
     list_init(&endpoint->starting);
     list_init(&endpoint->streaming);

@@ -8,7 +8,7 @@
 struct endpoint {
     /* While there is a backlog, new sends must join it to keep their order. */
     bool has_backlog;
-    bool is_remote; /* on another host */
+    bool is_remote; /* on another host, or in another job */
     struct channel channel;
     struct link backlogged; /* in `endpoints_backlogged` */
     struct link replies;    /* frames of the protocol that found no room */
@@ -27,6 +27,7 @@ extern struct endpoint **endpoints; /* by peer; NULL before first contact */
 extern struct link endpoints_backlogged;
 
 void endpoints_start(void);
+void endpoints_cover_strangers(void); /* after learning of some */
 struct endpoint *endpoint_create(peer_id peer);
 
 static inline struct endpoint *endpoint_of(peer_id peer)

@@ -96,10 +96,10 @@ static void finish_bulk(void *send, int64_t bytes)
 static void expose(struct send *send)
 {
     const char *data = span_address(&send->data);
-    if (send->endpoint->is_remote)
+    if (send->endpoint->channel.remote)
         send->bulk = bulk_offer(&send->endpoint->channel, data + send->sent,
                                 send->data.bytes - send->sent, finish_bulk, send);
-    else
+    else if (!send->endpoint->is_remote)
         claim_open(&send->claim, data, send->sent);
 }
 

@@ -11,8 +11,10 @@
 #include "p2p/wire.h"
 #include "transport/arrival.h"
 #include "transport/fabric.h"
+#include "transport/inflow.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
+#include "transport/switchboard.h"
 
 enum {
     POLLS_PER_CLOCK_READING = 128,
@@ -111,10 +113,10 @@ void wait_notify(void)
 }
 
 /* Returns whether it found a frame of traffic. */
-static bool take_remote_frame(void)
+static bool take_frame(const struct frame *(*next_frame)(int64_t *payload_bytes))
 {
     int64_t payload_bytes;
-    for (const struct frame *frame; (frame = arrivals_next_frame(&payload_bytes));) {
+    for (const struct frame *frame; (frame = next_frame(&payload_bytes));) {
         wire_check(frame, payload_bytes);
         handle(frame);
         if (frame_kind_is_traffic(frame->kind))
@@ -126,11 +128,21 @@ static bool take_remote_frame(void)
 static NO_INLINE bool progress_between_hosts(bool has_worked)
 {
     static unsigned passes;
-    if (take_remote_frame() || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
+    if (take_frame(arrivals_next_frame) || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
         return true;
     fabric_poll();
     has_worked |= bulks_deliver();
-    return take_remote_frame() || has_worked;
+    return take_frame(arrivals_next_frame) || has_worked;
+}
+
+static NO_INLINE bool progress_between_jobs(bool has_worked)
+{
+    static unsigned passes;
+    if (take_frame(inflows_next_frame) || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
+        return true;
+    has_worked |= switchboard_poll();
+    endpoints_cover_strangers();
+    return take_frame(inflows_next_frame) || has_worked;
 }
 
 /* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
@@ -155,6 +167,8 @@ static ALWAYS_INLINE bool progress(void)
     }
     if (UNLIKELY(fabric_is_open))
         worked = progress_between_hosts(worked);
+    if (UNLIKELY(switchboard_is_open))
+        worked = progress_between_jobs(worked);
     LIST_FOR_EACH(link, &endpoints_backlogged)
         worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
     if (!list_is_empty(&requests_ready)) {
@@ -233,7 +247,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
         }
         if (lull.polls++ == 0)
             lull.began = lull.length = 0;
-        if (wait_is_crowded || fabric_is_open || lull.length >= SPIN_TIME ||
+        if (wait_is_crowded || fabric_is_open || switchboard_is_open || lull.length >= SPIN_TIME ||
             lull.polls % POLLS_PER_CLOCK_READING == 0)
             pass_time(&lull);
         else

@@ -8,6 +8,7 @@
 #include "p2p/strict.h"
 #include "p2p/wait.h"
 #include "transport/reader.h"
+#include "transport/stranger.h"
 
 enum {
     /* Mismatches get a head start, since they say more than the deadlocks that they cause. */
@@ -45,11 +46,14 @@ struct survey {
         *wholly_awaited; /* the latest, so that many wildcards cost no more than one */
 };
 
-/* A process of another job takes no part in the proof. */
+/* A process of another job takes no part in the proof. Once that job has finished and all that
+ * it sent has come, waiting for it is like waiting for oneself. */
 static void await_peer(struct survey *survey, peer_id peer)
 {
-    if (peer < job.size)
+    if (!peer_is_stranger(peer))
         rank_set_add(&survey->stall.awaited, peer);
+    else if (stranger_of(peer)->job->has_finished && !stranger_of(peer)->job->inflows)
+        rank_set_add(&survey->stall.awaited, job.rank);
     else
         survey->is_running = true;
 }

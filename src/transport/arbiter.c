@@ -80,7 +80,7 @@ static void *serve(void *unused)
         struct question question;
         if (becomes_ready(connection, POLLIN) &&
             recv(connection, &question, sizeof question, 0) == sizeof question &&
-            packet_secret_is(&question.secret))
+            secrets_are_equal(&question.secret, &packet_secret))
             send(connection, &(char){claim_here(question.hash)}, 1, MSG_NOSIGNAL);
         close(connection);
     }

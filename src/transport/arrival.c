@@ -18,7 +18,7 @@ static struct {
 static bool is_sound(struct packet *packet)
 {
     int64_t offset = sizeof packet->header, end = packet->transfer.bytes;
-    if (end < offset || !packet_secret_is(&packet->header.secret) ||
+    if (end < offset || !secrets_are_equal(&packet->header.secret, &packet_secret) ||
         packet->header.sender >= (uint32_t)job.size)
         return false;
     while (offset + (int64_t)sizeof(struct record) <= end) {

@@ -3,6 +3,7 @@
 #include "bootstrap/placement.h"
 #include "transport/doorbell.h"
 #include "transport/remote.h"
+#include "transport/stream.h"
 
 /* A job that only starts, meets and ends stays on the inboxes. */
 enum { FRAMES_BEFORE_RING = 16 };
@@ -10,6 +11,10 @@ enum { FRAMES_BEFORE_RING = 16 };
 void channel_init(struct channel *channel, int rank)
 {
     *channel = (struct channel){.rank = rank};
+    if (peer_is_stranger(rank)) {
+        stream_attach(channel);
+        return;
+    }
     int local_rank = placement_local_rank_of(rank);
     if (local_rank < 0) {
         remote_attach(channel);
@@ -21,8 +26,9 @@ void channel_init(struct channel *channel, int rank)
 
 bool channel_find_room(struct channel *channel)
 {
-    if (channel->remote)
-        return remote_has_room(channel->remote);
+    if (!channel_is_local(channel))
+        return channel->remote ? remote_has_room(channel->remote)
+                               : stream_has_room(channel->stream);
     struct queue *queue = channel->queue;
     if (!channel->on_ring)
         channel->position = atomic_load_explicit(&queue->reserved, memory_order_relaxed);
@@ -36,8 +42,9 @@ bool channel_find_room(struct channel *channel)
 
 bool channel_is_half_free(struct channel *channel)
 {
-    if (channel->remote)
-        return remote_is_half_free(channel->remote);
+    if (!channel_is_local(channel))
+        return channel->remote ? remote_is_half_free(channel->remote)
+                               : stream_has_room(channel->stream);
     if (!channel_find_room(channel))
         return false;
     unsigned consumed = atomic_load_explicit(&channel->queue->consumed, memory_order_relaxed);
@@ -56,8 +63,8 @@ static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, u
 
 struct frame *channel_reserve_slowly(struct channel *channel)
 {
-    if (channel->remote)
-        return remote_reserve(channel->remote);
+    if (!channel_is_local(channel))
+        return channel->remote ? remote_reserve(channel->remote) : stream_reserve(channel->stream);
     /* Relaxed: these counters only share out positions and rings. Laps order the contents. */
     do {
         if (!channel_find_room(channel))
@@ -79,7 +86,7 @@ struct frame *channel_reserve_slowly(struct channel *channel)
 
 void channel_want_credit(struct channel *channel)
 {
-    if (channel->remote) /* a sleep is short while packets are unfinished */
+    if (!channel_is_local(channel)) /* a sleep is then short, or ends when a socket has room */
         return;
     /* The flag comes second, so that a reader that clears it finds the bit. */
     channel->mailbox->credit_waiters[segment.rank / 64] |= 1ULL << segment.rank % 64;
@@ -90,6 +97,8 @@ void channel_wake(struct channel *channel)
 {
     if (channel->remote)
         remote_publish(channel->remote);
+    else if (channel->stream)
+        stream_publish(channel->stream);
     else
         mailbox_wake(channel->mailbox);
 }

@@ -4,7 +4,8 @@
  * from the peer. Once it has proved busy it takes one of the peer's rings, if any is left, and then
  * writes with no atomic read-modify-write at all.
  *
- * A channel to another host always takes the slow paths, which lead to remote.h. */
+ * A channel to another host always takes the slow paths, which lead to remote.h, and one to
+ * another job to stream.h. */
 #ifndef TRANSPORT_CHANNEL_H
 #define TRANSPORT_CHANNEL_H
 
@@ -35,8 +36,9 @@ struct channel {
     unsigned limit;    /* positions before this one are known to be free */
     unsigned traffic;  /* frames sent; see frame_kind_is_traffic */
     bool on_ring;
-    int rank;              /* in the job */
+    int rank;              /* in the job, or a number of stranger.h */
     struct remote *remote; /* NULL on this host */
+    struct stream *stream; /* NULL in this job */
     int inbox_frames;
 
     /* The chunks of our pool that the peer may still read, oldest first; see pool.h. */
@@ -63,6 +65,12 @@ void channel_want_credit(struct channel *channel);
 
 void channel_wake(struct channel *channel);
 void mailbox_wake(struct mailbox *mailbox);
+
+/* Whether it leads through shared memory. */
+static inline bool channel_is_local(const struct channel *channel)
+{
+    return channel->queue;
+}
 
 static inline bool position_is_before(unsigned position, unsigned other)
 {

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 
 static int bell;
+static atomic_int added = -1;
 
 void doorbell_open(struct mailbox *own)
 {
@@ -28,9 +29,16 @@ void doorbell_ring(const struct mailbox *mailbox)
            offsetof(struct sockaddr_un, sun_path) + 1 + sizeof mailbox->doorbell);
 }
 
+void doorbell_add(int descriptor)
+{
+    added = descriptor;
+}
+
 void doorbell_await(int other, int64_t nanoseconds)
 {
-    struct pollfd watched[] = {{.fd = bell, .events = POLLIN}, {.fd = other, .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = bell, .events = POLLIN},
+                               {.fd = other, .events = POLLIN},
+                               {.fd = added, .events = POLLIN}};
     struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
     if (ppoll(watched, ARRAY_LENGTH(watched), &timeout, NULL) > 0 && watched[0].revents)
         recv(bell, &(char){0}, 1, 0);

@@ -12,6 +12,7 @@
 #include "transport/reader.h"
 #include "transport/remote.h"
 #include "transport/route.h"
+#include "transport/stranger.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -106,6 +107,8 @@ void fabric_start(void)
     prepare();
     bootstrap_barrier();
     directory_learn_secret();
+    if (segment.rank == 0)
+        segment.header->job_id = (packet_secret.words[0] ^ packet_secret.words[1]) | 1;
     const struct interface *route = share_route();
     fabric_traits = provider.open(route);
     directory_add_self();
@@ -156,6 +159,8 @@ void fabric_die(const char *format, ...)
 
 void fabric_reject(int rank)
 {
+    if (peer_is_stranger(rank))
+        stranger_reject(rank);
     fabric_die(
         "rank %d on host %s sent a malformed message; all hosts must run the same build of Tutti",
         rank, directory_host_of(rank));

@@ -41,16 +41,32 @@ static int close_and_fail(int descriptor, int error)
     return -1;
 }
 
+/* Returns the size of the name. */
+static socklen_t make_name(struct sockaddr_un *name, const struct handover_address *address)
+{
+    *name = (struct sockaddr_un){.sun_family = AF_UNIX};
+    memcpy(name->sun_path + 1, address->text, sizeof address->text);
+    size_t length = strlen(name->sun_path + 1);
+    return offsetof(struct sockaddr_un, sun_path) + (length ? 1 + length : 0);
+}
+
+int handover_listen_at(const struct handover_address *address, int backlog)
+{
+    struct sockaddr_un name;
+    socklen_t size = make_name(&name, address);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener >= 0 &&
+        (bind(listener, (struct sockaddr *)&name, size) || listen(listener, backlog)))
+        return close_and_fail(listener, errno);
+    return listener;
+}
+
 int handover_listen(struct handover_address *address, int backlog)
 {
     /* Binding to no name has the kernel pick an unused abstract one, of five hex digits. */
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener < 0)
-        return -1;
-    if (bind(listener, (struct sockaddr *)&name, sizeof name.sun_family) ||
-        listen(listener, backlog) ||
-        getsockname(listener, (struct sockaddr *)&name, &(socklen_t){sizeof name}))
+    struct sockaddr_un name = {0};
+    int listener = handover_listen_at(&(struct handover_address){""}, backlog);
+    if (listener >= 0 && getsockname(listener, (struct sockaddr *)&name, &(socklen_t){sizeof name}))
         return close_and_fail(listener, errno);
     memcpy(address->text, name.sun_path + 1, sizeof address->text);
     return listener;
@@ -66,17 +82,21 @@ int handover_accept(int listener)
     }
 }
 
+int handover_connect_to_anyone(const struct handover_address *address)
+{
+    struct sockaddr_un name;
+    socklen_t size = make_name(&name, address);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection >= 0 && TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&name, size)))
+        return close_and_fail(connection, errno);
+    return connection;
+}
+
 int handover_connect(const struct handover_address *address)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    memcpy(name.sun_path + 1, address->text, sizeof address->text);
-    socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name.sun_path + 1);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (connection < 0)
-        return -1;
-    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&name, size)))
-        return close_and_fail(connection, errno);
-    return is_same_user(connection) ? connection : close_and_fail(connection, EACCES);
+    int connection = handover_connect_to_anyone(address);
+    return connection < 0 || is_same_user(connection) ? connection
+                                                      : close_and_fail(connection, EACCES);
 }
 
 int handover_send(int connection, int descriptor)

@@ -69,10 +69,9 @@ static inline int64_t record_bytes(int64_t payload_bytes, int64_t body_bytes)
 }
 
 /* It takes the same time wherever a guess goes wrong. */
-static inline bool packet_secret_is(const struct secret *guess)
+static inline bool secrets_are_equal(const struct secret *guess, const struct secret *secret)
 {
-    return !((guess->words[0] ^ packet_secret.words[0]) |
-             (guess->words[1] ^ packet_secret.words[1]));
+    return !((guess->words[0] ^ secret->words[0]) | (guess->words[1] ^ secret->words[1]));
 }
 
 #endif

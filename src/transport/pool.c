@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "transport/remote.h"
+#include "transport/stream.h"
 
 /* Longer copies overwrite whole lines without fetching them. */
 enum { PREFETCH_LIMIT = 2048 };
@@ -88,8 +89,10 @@ static void start_chunk(void)
 
 bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *payload)
 {
-    if (UNLIKELY(channel->remote)) {
-        *payload = (struct payload){.data = remote_allocate(channel->remote, bytes)};
+    if (UNLIKELY(!channel_is_local(channel))) {
+        *payload =
+            (struct payload){.data = channel->remote ? remote_allocate(channel->remote, bytes)
+                                                     : stream_allocate(bytes)};
         return true;
     }
     bool fits = pool.filled + bytes <= CHUNK_BYTES;
@@ -105,7 +108,7 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
 
 bool pool_can_share(struct channel *channel, const struct payload *payload)
 {
-    return payload->chunk_serial == pool.serial && !channel->remote &&
+    return payload->chunk_serial == pool.serial && channel_is_local(channel) &&
            (hold_on_current(channel) || make_room_for_hold(channel));
 }
 
@@ -124,7 +127,7 @@ void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
                   const struct payload *payload)
 {
     channel_publish(channel, frame, kind, payload->data - pool.memory);
-    if (UNLIKELY(channel->remote))
+    if (UNLIKELY(!channel_is_local(channel)))
         return;
     struct hold *hold = hold_on_current(channel);
     if (!hold) {

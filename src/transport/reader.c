@@ -1,8 +1,11 @@
 /* The set of queues that this rank reads, and sleeping until one of them has work. */
 #include "transport/reader.h"
 #include "bootstrap/placement.h"
+#include "transport/doorbell.h"
 #include "transport/fabric.h"
+#include "transport/inflow.h"
 #include "transport/remote.h"
+#include "transport/switchboard.h"
 
 struct readers readers;
 
@@ -30,8 +33,10 @@ void readers_wake_credit_waiters(void)
 void readers_set_congested(bool congested)
 {
     atomic_store_explicit(&readers.mailbox->congested, congested, memory_order_relaxed);
-    if (!congested)
+    if (!congested) {
         remotes_announce_relief();
+        inflows_announce_relief();
+    }
 }
 
 unsigned readers_traffic_from(int rank)
@@ -54,6 +59,8 @@ void readers_sleep(int64_t nanoseconds)
 {
     if (fabric_is_open)
         fabric_sleep(nanoseconds);
+    else if (switchboard_is_open)
+        doorbell_await(-1, nanoseconds);
     else
         linux_futex_wait(&readers.mailbox->asleep, 1, nanoseconds);
 }

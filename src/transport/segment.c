@@ -108,6 +108,10 @@ void segment_attach(void)
     segment.header = (struct segment_header *)base;
     segment.mailboxes = (struct mailbox *)(base + mailboxes);
     segment.homes = base + homes;
+    if (segment.rank == 0) {
+        linux_random(&segment.header->job_id, sizeof segment.header->job_id);
+        segment.header->job_id |= 1;
+    }
     segment.mailboxes[segment.rank].pid = getpid();
     segment.mailboxes[segment.rank].pid_namespace = linux_pid_namespace();
     segment.senders = memory_array(segment.size + 1, sizeof *segment.senders);

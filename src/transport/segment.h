@@ -60,6 +60,7 @@ struct home {
 };
 
 struct segment_header {
+    uint64_t job_id; /* random, never 0, and the same on all hosts */
     atomic_bool failure_reported;
     _Atomic uint64_t warned_sites[256]; /* hashes of the call sites that have had their warning */
     int stated_cores, quota_cores;      /* as rank 0 sees them */

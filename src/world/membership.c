@@ -7,11 +7,15 @@
 #include "bootstrap/placement.h"
 #include "check/crash.h"
 #include "coll/coll.h"
+#include "construct/connection.h"
 #include "p2p/dispute.h"
 #include "p2p/endpoint.h"
 #include "p2p/wait.h"
 #include "p2p/watch.h"
 #include "transport/fabric.h"
+#include "transport/switchboard.h"
+#include "world/port.h"
+#include "world/service.h"
 #include "world/world.h"
 #include <limits.h>
 #include <stdio.h>
@@ -68,8 +72,12 @@ static void leave(void)
     }
     if (world_stage != WORLD_FINALIZED)
         membership_meet_all();
+    ports_close();
+    services_withdraw();
+    connections_drain();
     watch_finish();
     membership_meet_all(); /* a report on what is left over needs the others alive */
+    switchboard_close();
     fabric_finish();
     bootstrap_finish();
 }

@@ -6,6 +6,7 @@
 #include "bootstrap/bootstrap.h"
 #include "object/comm.h"
 #include "world/membership.h"
+#include "world/spawn.h"
 #include <stdio.h>
 
 enum world_stage world_stage;
@@ -36,7 +37,7 @@ int api_init_thread(int *argc, char ***argv, int required, int *provided)
     info_env_fill(argc && argv ? *argc : 0, argv ? *argv : NULL, job.size,
                   thread_level_name(required));
     world_stage = WORLD_RUNNING;
-    return MPI_SUCCESS;
+    return spawn_meet_parent();
 }
 
 int api_init(int *argc, char ***argv)

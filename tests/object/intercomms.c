@@ -139,8 +139,7 @@ static void test_errors(void)
     MPI_Comm_split(MPI_COMM_WORLD, side, 0, &local);
     CHECK_CLASS(MPI_Comm_remote_size(local, in), MPI_ERR_COMM);
     CHECK_CLASS(MPI_Intercomm_create(local, -1, MPI_COMM_WORLD, 0, 0, &comm), MPI_ERR_RANK);
-    CHECK_CLASS(MPI_Intercomm_create(local, 0, MPI_COMM_WORLD, side, 0, &comm),
-                test_rank() < 2 ? MPI_ERR_RANK : MPI_ERR_OTHER);
+    CHECK_CLASS(MPI_Intercomm_create(local, 0, MPI_COMM_WORLD, side, 0, &comm), MPI_ERR_RANK);
     CHECK_OK(MPI_Intercomm_create(local, 0, MPI_COMM_WORLD, !side, 0, &comm));
     CHECK_CLASS(MPI_Scan(in, out, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_COMM);
     CHECK_CLASS(MPI_Cart_create(comm, 0, NULL, NULL, false, &other), MPI_ERR_COMM);

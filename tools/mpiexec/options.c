@@ -14,6 +14,7 @@ struct parser {
     char *attached_value; /* from --option=value, until it is taken */
     struct options *options;
     struct program *program;
+    int word_count; /* from -argc, or 0 */
 };
 
 static char *take_value(struct parser *parser)
@@ -84,6 +85,19 @@ static int parse_ranks(const struct parser *parser, const char *value)
 static void set_ranks(struct parser *parser)
 {
     parser->program->ranks = parse_ranks(parser, take_value(parser));
+}
+
+static void set_word_count(struct parser *parser)
+{
+    if (!text_to_int(take_value(parser), &parser->word_count) || parser->word_count < 1)
+        die(EXIT_USAGE, "%s needs a positive number", parser->option);
+}
+
+static void set_universe_size(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    parse_ranks(parser, value);
+    add_variable(&parser->options->variables, "TUTTI_UNIVERSE_SIZE", value);
 }
 
 static void set_ranks_per_host(struct parser *parser)
@@ -192,6 +206,9 @@ static const struct {
      "start each line of output with its rank"},
     {"bind-to", set_binding, "--bind-to LEVEL", BINDING_LEVEL_NAMES},
     {"check", set_check, "--check=MODE", "set TUTTI_CHECK to on, warn or strict"},
+    {"usize", set_universe_size, "-usize N", "set MPI_UNIVERSE_SIZE"},
+    {"argc", set_word_count, "-argc N",
+     "the program and its arguments are N words, colons and all"},
     {"h help", print_help, "-h, --help", "print this help"},
     {"V version", print_version, "-V, --version", "print the version"},
     /* Other launchers need these for what this one does anyway. */
@@ -241,8 +258,9 @@ static bool parse_section(struct parser *parser)
         parse_option(parser, word);
     }
     parser->program->argv = parser->next;
-    while (*parser->next && strcmp(*parser->next, ":") != 0)
+    while (*parser->next && (parser->word_count-- > 0 || strcmp(*parser->next, ":") != 0))
         parser->next++;
+    parser->word_count = 0;
     if (parser->next == parser->program->argv)
         die(EXIT_USAGE, "no program to run; see mpiexec --help");
     if (!*parser->next)

@@ -1,0 +1,116 @@
+/* A job lives or dies as a whole, so one open stream to each other job is enough to notice. */
+#include "construct/connection.h"
+#include "base/memory.h"
+#include "bootstrap/offspring.h"
+#include "coll/coll.h"
+#include "p2p/dependency.h"
+#include "p2p/send.h"
+#include "p2p/wait.h"
+#include "transport/stream.h"
+#include "transport/switchboard.h"
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* For the rank that spawned a failed job, and so knows its exit status, to speak first. */
+enum { DEFERENCE_MILLISECONDS = 150, SILENCE_SECONDS = 5 };
+
+struct group *connection_learn_group(const struct card *cards, int size)
+{
+    peer_id *members = memory_array(size, sizeof *members);
+    for (int rank = 0; rank < size; rank++)
+        members[rank] = stranger_learn(&cards[rank]);
+    endpoints_cover_strangers();
+    struct group *group = group_new(members, size);
+    free(members);
+    return group;
+}
+
+static bool group_meets(const struct group *group, const struct other_job *other)
+{
+    for (int rank = 0; rank < group->size; rank++) {
+        peer_id peer = group_peer(group, rank);
+        if (peer_is_stranger(peer) && stranger_of(peer)->job == other)
+            return true;
+    }
+    return false;
+}
+
+static const struct comm *find_comm_with(const struct other_job *other)
+{
+    for (uint32_t i = 0; i < handle_tables[HANDLE_COMM].used; i++) {
+        const struct comm *comm = (struct comm *)handle_tables[HANDLE_COMM].slots[i].object;
+        if (comm && comm->group &&
+            (group_meets(comm->group, other) || group_meets(comm->peers, other)))
+            return comm;
+    }
+    return NULL;
+}
+
+static void end_if_connected(const struct other_job *other)
+{
+    const struct comm *comm = find_comm_with(other);
+    if (!comm)
+        return;
+    fflush(NULL);
+    if (!offspring_failure())
+        poll(NULL, 0, DEFERENCE_MILLISECONDS);
+    if (bootstrap_claim_report())
+        fprintf(stderr,
+                "tutti: rank %d: another job, which this one is connected to by %s, has died or "
+                "cannot be reached (its rank %d: %s)\n",
+                job.rank, comm_name(comm), stranger_of(other->broken_peer)->card.rank,
+                strerror(other->cause));
+    else
+        sleep(SILENCE_SECONDS);
+    bootstrap_abort(offspring_failure() ? offspring_failure() : EXIT_FAILURE);
+}
+
+static bool have_connected(void *unused)
+{
+    (void)unused;
+    return !streams_are_connecting();
+}
+
+int connection_establish(struct comm *comm)
+{
+    const struct comm *whole = comm_whole(comm);
+    streams_on_loss = end_if_connected;
+    for (int i = 0; i < whole->size; i++) {
+        /* Each rank starts elsewhere, to spread the load. */
+        peer_id peer = comm_peer(whole, (whole->rank + whole->size / 2 + i) % whole->size);
+        if (peer_is_stranger(peer) && !stranger_of(peer)->job->streams)
+            stream_to(peer);
+    }
+    dependency_await_outside(have_connected, NULL);
+    /* A job that finished before we had called it would seem to have died. */
+    return coll_barrier(COLLECTIVE_Intercomm_create, comm_whole(comm));
+}
+
+static bool is_listening(const struct endpoint *endpoint)
+{
+    if (!endpoint->channel.stream)
+        return false;
+    const struct other_job *other = stranger_of(endpoint->channel.rank)->job;
+    return !other->has_finished && !other->broken_at;
+}
+
+static bool are_drained(void *unused)
+{
+    (void)unused;
+    LIST_FOR_EACH(link, &sends_offered) {
+        if (is_listening(((struct send *)link)->endpoint))
+            return false;
+    }
+    LIST_FOR_EACH(link, &endpoints_backlogged) {
+        if (is_listening(CONTAINER_OF(link, struct endpoint, backlogged)))
+            return false;
+    }
+    return !streams_have_unsent();
+}
+
+void connections_drain(void)
+{
+    if (switchboard_is_open)
+        dependency_await_outside(are_drained, NULL);
+}

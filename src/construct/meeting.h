@@ -1,0 +1,17 @@
+/* How two groups become an intercommunicator, whatever carries the talk of their leaders. */
+#ifndef CONSTRUCT_MEETING_H
+#define CONSTRUCT_MEETING_H
+
+#include "construct/construct.h"
+
+/* It matters only at the leader. */
+struct bridge {
+    int code; /* unless it is MPI_SUCCESS, there is no other leader, and the whole group fails */
+    int (*swap)(const struct bridge *bridge, const void *mine, int64_t my_bytes, void *theirs,
+                int64_t their_bytes);
+};
+
+int construct_meeting(enum collective_kind kind, struct comm *local, int leader,
+                      const struct bridge *bridge, struct comm **newcomm);
+
+#endif
