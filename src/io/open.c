@@ -80,7 +80,7 @@ static struct file *file_new(struct comm *comm, const char *filename, int amode)
 static int remember_path(struct file *file)
 {
     const char *name = file->disk.name;
-    char *folder = *name == '/' ? memory_copy_of_string("") : get_current_dir_name(), *path;
+    char *folder = *name == '/' ? memory_copy_of_string("") : get_current_dir_name(), *path = NULL;
     int number = !folder || asprintf(&path, "%s/%s", folder, name) < 0 ? errno : 0;
     free(folder);
     file->path_to_delete = number ? NULL : path;

@@ -47,6 +47,7 @@ static struct scene scene_of(int number, int rank)
         }
         scene.extent += length;
     }
+    CHECK(scene.extent > 0);
     int room = (FILE_BYTES - scene.disp) / scene.extent;
     scene.bytes = scene.size * (tiles < room ? tiles : room);
     if (test_random_below(&shared, 2)) {
