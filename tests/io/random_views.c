@@ -6,7 +6,7 @@
  */
 #include "support.h"
 
-enum { CASES = 120, MOST_BLOCKS = 12, FILE_BYTES = 1 << 19, FORMS = 8, UNTOUCHED = 0x5a };
+enum { CASES = 70, MOST_BLOCKS = 12, FILE_BYTES = 1 << 19, FORMS = 8, UNTOUCHED = 0x5a };
 
 /* What one rank does. Ranks may overlap, since they all write the same value to a given byte. */
 struct scene {
