@@ -29,7 +29,8 @@ static int64_t start_bytes(const struct body *body)
 /* A position that is left over from another image does not lead back to its body. */
 static void enrol(struct census *census, const struct body *body)
 {
-    if (!body || (body->position < census->count && census->bodies[body->position] == body))
+    if (!body ||
+        (body->position < (uint64_t)census->count && census->bodies[body->position] == body))
         return;
     if (census->count == census->capacity) {
         census->capacity = 2 * census->capacity + 4;

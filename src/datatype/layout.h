@@ -24,7 +24,7 @@ struct body {
     int64_t *starts;    /* each entry's packed offset, then the total; not in BODY_EQUAL_RUNS */
     int64_t run_size;   /* BODY_EQUAL_RUNS */
     struct body *next_owned;
-    int64_t position; /* in the latest image that it was written to; see image.h */
+    uint64_t position; /* in the latest image that it was written to; see image.h */
 };
 
 static inline int64_t body_entry_start(const struct body *body, int64_t entry)
