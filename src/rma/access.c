@@ -47,7 +47,7 @@ static ALWAYS_INLINE int check_sides(struct side from, struct side to)
 
 static NO_INLINE int check_fence_epoch(struct win *win, int rank)
 {
-    if (win->is_after_fence && !win->locked_count && !win->started) {
+    if (win->is_after_fence) {
         win->has_fence_operations = true;
         return MPI_SUCCESS;
     }

@@ -86,6 +86,7 @@ int api_win_start(struct group *group, int assert, struct win *win)
     TRY(epoch_refuse_open(win, EPOCH_OF_ACCESS));
     TRY(translate(win, group, &win->started));
     win->started_count = group->size;
+    win->is_after_fence = false;
     struct request posts;
     message_init_owner(&posts, win->comm, &type);
     for (int i = 0; i < win->started_count; i++) {

@@ -71,6 +71,7 @@ int api_win_lock(int lock_type, int rank, int assert, struct win *win)
         return error_new(MPI_ERR_RMA_SYNC, "rank=%d is already locked by this process", rank);
     win->targets[rank].epoch = EPOCH_LOCKED;
     win->locked_count++;
+    win->is_after_fence = false;
     if (!(assert &MPI_MODE_NOCHECK))
         take_lock(win, rank, lock_type == MPI_LOCK_SHARED ? LOCK_SHARED : LOCK_EXCLUSIVE);
     return MPI_SUCCESS;
@@ -94,6 +95,7 @@ int api_win_lock_all(int assert, struct win *win)
     TRY(epoch_check_assertions(assert));
     TRY(epoch_refuse_open(win, EPOCH_OF_ACCESS));
     win->is_locked_all = true;
+    win->is_after_fence = false;
     if (assert & MPI_MODE_NOCHECK)
         return MPI_SUCCESS;
     /* Memory that the program can load from must be locked now. */

@@ -45,7 +45,7 @@ struct win {
     int flavor;
     struct target *targets;
 
-    /* Epochs. A fence opens one only if an operation follows. */
+    /* Epochs. A fence opens one only if an operation follows before any other epoch. */
     bool is_after_fence, has_fence_operations;
     bool is_locked_all;
     bool locks_on_demand; /* MPI_Win_lock_all leaves each remote lock to the first operation */

@@ -33,12 +33,14 @@ static void outside_epochs(MPI_Win win)
     CHECK_OK(MPI_Win_fence(MPI_MODE_NOSUCCEED, win));
     CHECK_CLASS(MPI_Get(ONE(0), win), MPI_ERR_RMA_SYNC);
 
+    CHECK_OK(MPI_Win_fence(0, win));
     CHECK_OK(MPI_Win_lock(MPI_LOCK_SHARED, test_rank(), 0, win));
     CHECK_CLASS(MPI_Get(ONE(0), win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, test_rank(), 0, win), MPI_ERR_RMA_SYNC);
     CHECK_ERROR(MPI_Win_fence(0, win), MPI_ERR_RMA_SYNC, "the epoch of MPI_Win_lock");
     CHECK_CLASS(MPI_Win_free(&win), MPI_ERR_RMA_SYNC);
     CHECK_OK(MPI_Win_unlock(test_rank(), win));
+    CHECK_CLASS(MPI_Get(ONE(0), win), MPI_ERR_RMA_SYNC);
 }
 
 static void outside_the_window(MPI_Win win)
