@@ -183,6 +183,6 @@ int api_comm_set_name(struct comm *comm, const char *comm_name)
 
 int api_comm_get_name(struct comm *comm, char *comm_name, int *resultlen)
 {
-    object_get_name(comm->name, comm_name, resultlen);
+    object_get_name(comm ? comm->name : "MPI_COMM_NULL", comm_name, resultlen);
     return MPI_SUCCESS;
 }

@@ -34,7 +34,8 @@ int api_win_set_name(struct win *win, const char *win_name)
 
 int api_win_get_name(struct win *win, char *win_name, int *resultlen)
 {
-    return api_comm_get_name(win->comm, win_name, resultlen);
+    object_get_name(win ? win->comm->name : "MPI_WIN_NULL", win_name, resultlen);
+    return MPI_SUCCESS;
 }
 
 static bool is_predefined(int keyval)

@@ -66,6 +66,14 @@ static void test_null(void)
     CHECK_ERROR(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRHANDLER_NULL), MPI_ERR_ERRHANDLER,
                 "errhandler=MPI_ERRHANDLER_NULL");
     CHECK_ERROR(MPI_Comm_size(MPI_COMM_WORLD, NULL), MPI_ERR_ARG, "size=NULL");
+
+    char name[MPI_MAX_OBJECT_NAME];
+    CHECK_OK(MPI_Comm_get_name(MPI_COMM_NULL, name, &number));
+    CHECK_STR(name, "MPI_COMM_NULL");
+    CHECK_OK(MPI_Type_get_name(MPI_DATATYPE_NULL, name, &number));
+    CHECK_STR(name, "MPI_DATATYPE_NULL");
+    CHECK_OK(MPI_Win_get_name(MPI_WIN_NULL, name, &number));
+    CHECK_STR(name, "MPI_WIN_NULL");
 }
 
 static void test_stale(void)
