@@ -21,6 +21,7 @@ ADDRESS = "integer(MPI_ADDRESS_KIND)"
 TYPE_OF_OPAQUE = {
     "state": ADDRESS,
     "state_out": ADDRESS,
+    "state_variable": ADDRESS,
     "int_state": "integer",
     "int_state_out": "integer",
     "old_aint": "integer",

@@ -12,7 +12,11 @@ from .kinds import Family
 from .table import Function, Parameter, Table
 
 SITE = "this_call.site = __builtin_return_address(0);"
-LANGUAGE_OF_KIND = {"state": "LANGUAGE_FORTRAN", "int_state": "LANGUAGE_FORTRAN_INTEGER"}
+LANGUAGE_OF_KIND = {
+    "state": "LANGUAGE_FORTRAN",
+    "state_variable": "LANGUAGE_FORTRAN",
+    "int_state": "LANGUAGE_FORTRAN_INTEGER",
+}
 
 
 @dataclass
@@ -149,6 +153,8 @@ def convert_opaque(p: Parameter, procedure: Procedure) -> Conversion:
     if p.kind_name in ("state", "int_state"):
         pointee = "MPI_Aint" if p.kind_name == "state" else "MPI_Fint"
         return Conversion(pointee, f"(void *)(MPI_Aint)*{given}")
+    if p.kind_name == "state_variable":
+        return Conversion("MPI_Aint", f"(void *){given}")
     if p.kind_name == "int_state_out":
         before, after = f"MPI_Aint {name} = *{given};", f"*{given} = (MPI_Fint){name};"
         return Conversion("MPI_Fint", f"&{name}", [before], [after])

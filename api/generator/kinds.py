@@ -124,7 +124,8 @@ KINDS = {
     "callback": Kind(Family.CALLBACK, ""),  # its argument is the function's type
     "state": Kind(Family.OPAQUE, "void *"),  # an attribute's value, or a callback's state
     "state_out": Kind(Family.OPAQUE, "void *"),  # really a void **
-    "int_state": Kind(Family.OPAQUE, "void *"),  # as those two, but Fortran's is a plain INTEGER
+    "state_variable": Kind(Family.OPAQUE, "void *"),  # from Fortran, the state's address
+    "int_state": Kind(Family.OPAQUE, "void *"),  # as state, but Fortran's is a plain INTEGER
     "int_state_out": Kind(Family.OPAQUE, "void *"),
     "address_out": Kind(Family.OPAQUE, "void *"),  # really a void **
     "detached": Kind(Family.OPAQUE, "void *"),  # as address_out, but only mpi_f08 returns it

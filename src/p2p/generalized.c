@@ -10,7 +10,7 @@ struct generalized {
     MPI_Grequest_free_function *free;
     MPI_Grequest_cancel_function *cancel;
     void *state;
-    bool is_fortran;
+    void **variable; /* where a Fortran program had the state; NULL for C */
     bool is_given_up;
     struct dependency dependency; /* on no rank, so this one counts as running */
 };
@@ -20,9 +20,26 @@ typedef void fortran_free(void **state, int *code);
 typedef void fortran_cancel(void **state, int *is_complete, int *code);
 #define AS_FORTRAN(type, callback) ((type *)(void (*)(void))(callback))
 
-static int end_callback(struct call saved, const char *name, int code)
+/* A Fortran callback gets a copy of the state, since the original may have been a temporary. One
+ * that changes the copy means to change the program's variable, as it would with other MPIs. */
+struct callback {
+    struct generalized *own;
+    void *state, *state_before;
+    struct call saved;
+};
+
+static struct callback begin_callback(struct generalized *own)
 {
-    call_resume(saved);
+    struct callback callback = {.own = own, .state = own->state, .state_before = own->state};
+    callback.saved = call_suspend();
+    return callback;
+}
+
+static int end_callback(const struct callback *callback, const char *name, int code)
+{
+    call_resume(callback->saved);
+    if (callback->state != callback->state_before)
+        callback->own->state = *callback->own->variable = callback->state;
     if (error_class_of(code) >= 0)
         return code;
     return error_new(MPI_ERR_OTHER, "the %s of a generalized request returned %d", name, code);
@@ -31,33 +48,33 @@ static int end_callback(struct call saved, const char *name, int code)
 /* The callback always gets a status, and cannot change the MPI_ERROR field of the program's. */
 static int query(struct request *request, MPI_Status *status)
 {
-    const struct generalized *own = (struct generalized *)request;
+    struct generalized *own = (struct generalized *)request;
     MPI_Status given = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
     int code = MPI_SUCCESS;
-    struct call saved = call_suspend();
-    if (own->query && own->is_fortran)
-        AS_FORTRAN(fortran_query, own->query)(&(void *){own->state}, &given, &code);
+    struct callback callback = begin_callback(own);
+    if (own->query && own->variable)
+        AS_FORTRAN(fortran_query, own->query)(&callback.state, &given, &code);
     else if (own->query)
-        code = own->query(own->state, &given);
+        code = own->query(callback.state, &given);
     status_fill(status, given.MPI_SOURCE, given.MPI_TAG, status_bytes(&given),
                 status_is_cancelled(&given));
-    return end_callback(saved, "query_fn", code);
+    return end_callback(&callback, "query_fn", code);
 }
 
 /* The state is freed once, by whichever comes last of completion and the program's giving up. */
 static int free_state_if_due(struct generalized *own)
 {
-    MPI_Grequest_free_function *callback = own->free;
-    if (own->request.pending || !own->is_given_up || !callback)
+    MPI_Grequest_free_function *free_fn = own->free;
+    if (own->request.pending || !own->is_given_up || !free_fn)
         return MPI_SUCCESS;
     own->free = NULL;
     int code = MPI_SUCCESS;
-    struct call saved = call_suspend();
-    if (own->is_fortran)
-        AS_FORTRAN(fortran_free, callback)(&(void *){own->state}, &code);
+    struct callback callback = begin_callback(own);
+    if (own->variable)
+        AS_FORTRAN(fortran_free, free_fn)(&callback.state, &code);
     else
-        code = callback(own->state);
-    return end_callback(saved, "free_fn", code);
+        code = free_fn(callback.state);
+    return end_callback(&callback, "free_fn", code);
 }
 
 static int give_up(struct request *request)
@@ -69,14 +86,14 @@ static int give_up(struct request *request)
 
 static int cancel(struct request *request)
 {
-    const struct generalized *own = (struct generalized *)request;
+    struct generalized *own = (struct generalized *)request;
     int code = MPI_SUCCESS, is_complete = !request->pending;
-    struct call saved = call_suspend();
-    if (own->cancel && own->is_fortran)
-        AS_FORTRAN(fortran_cancel, own->cancel)(&(void *){own->state}, &is_complete, &code);
+    struct callback callback = begin_callback(own);
+    if (own->cancel && own->variable)
+        AS_FORTRAN(fortran_cancel, own->cancel)(&callback.state, &is_complete, &code);
     else if (own->cancel)
-        code = own->cancel(own->state, is_complete);
-    return end_callback(saved, "cancel_fn", code);
+        code = own->cancel(callback.state, is_complete);
+    return end_callback(&callback, "cancel_fn", code);
 }
 
 static const struct request_type generalized_type = {
@@ -91,8 +108,8 @@ int api_grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_
     own->query = query_fn;
     own->free = free_fn;
     own->cancel = cancel_fn;
-    own->state = extra_state;
-    own->is_fortran = this_call.language != LANGUAGE_C;
+    own->variable = this_call.language == LANGUAGE_C ? NULL : extra_state;
+    own->state = own->variable ? *own->variable : extra_state;
     own->is_given_up = false;
     own->dependency = (struct dependency){.noun = "a generalized request", .site = this_call.site};
     dependency_add(&own->dependency);

@@ -25,6 +25,13 @@ contains
     e = MPI_SUCCESS
   end subroutine
 
+  subroutine count_down(state, e)
+    integer(MPI_ADDRESS_KIND) :: state
+    integer :: e
+    state = state - 1
+    e = MPI_SUCCESS
+  end subroutine
+
   subroutine cancel(state, is_complete, e)
     integer(MPI_ADDRESS_KIND) :: state
     logical :: is_complete
@@ -43,7 +50,13 @@ contains
   subroutine test_generalized()
     HANDLE(MPI_Request) :: request
     STATUS(status)
+    integer(MPI_ADDRESS_KIND), volatile :: variable
     integer :: count, e
+    variable = big
+    call MPI_Grequest_start(query, count_down, cancel, variable, request, e)
+    call MPI_Grequest_complete(request, e)
+    call MPI_Wait(request, status, e)
+    CHECK(variable == big - 1)
     call MPI_Grequest_start(query, release, cancel, big + 5, request, e)
     call MPI_Cancel(request, e)
     call MPI_Grequest_complete(request, e)
