@@ -12,6 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 KINDS = ("not-standard", "hardware", "erroneous")
 OUTCOMES = ("passed", "failed", "skipped", "excluded")
+TIMEOUT_STATUSES = (124, -9)
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Mpi:
             errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )  # fmt: skip
-        if time.monotonic() - start >= seconds:
+        if job.returncode in TIMEOUT_STATUSES and time.monotonic() - start >= seconds:
             return None, job.stdout + f"stopped after {seconds} s\n"
         return job.returncode, job.stdout
 
