@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "p2p/note.h"
 #include "p2p/receive.h"
+#include "p2p/rival.h"
 #include "p2p/seat.h"
 #include "p2p/send.h"
 #include "p2p/watch.h"
@@ -36,6 +37,7 @@ struct lull {
     int64_t polls;
     int64_t began, length; /* as of the last look at the clock */
     int64_t next_sleep;
+    bool had_slow_yield;
 };
 
 struct follower {
@@ -215,12 +217,20 @@ static void doze(struct lull *lull)
     readers_end_sleep();
 }
 
+static void take_turn(struct lull *lull)
+{
+    int64_t began = !lull->had_slow_yield && rivals_want_yield_timed() ? linux_now() : 0;
+    stand_aside(0);
+    if (began)
+        lull->had_slow_yield = rivals_judge_yield(began, linux_now());
+}
+
 static NO_INLINE void pass_time(struct lull *lull)
 {
     /* Most crowded waits end after a turn or two, and need no clock. */
-    if (wait_is_crowded && lull->polls < 4) {
+    if (wait_is_crowded && lull->polls < 4 && !rivals.present_until) {
         seat_count_turn();
-        stand_aside(0);
+        take_turn(lull);
         return;
     }
     int64_t now = linux_now();
@@ -229,10 +239,12 @@ static NO_INLINE void pass_time(struct lull *lull)
         lull->next_sleep = FIRST_SLEEP;
     }
     lull->length = now - lull->began;
-    if (lull->length >= YIELD_TIME)
+    if (!wait_is_crowded && lull->length < SPIN_TIME)
+        return;
+    if (lull->length >= YIELD_TIME || rivals_are_present(now))
         doze(lull);
-    else if (wait_is_crowded || lull->length >= SPIN_TIME)
-        stand_aside(0);
+    else
+        take_turn(lull);
 }
 
 static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
