@@ -3,6 +3,7 @@
 #include "transport/fabric.h"
 #include "transport/interface.h"
 #include "transport/ofi_library.h"
+#include <poll.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_tagged.h>
@@ -183,10 +184,11 @@ static bool take_failure(void)
     return true;
 }
 
-static bool poll_queue(void)
+static bool read_queue(bool may_block)
 {
     struct fi_cq_msg_entry completions[COMPLETIONS_PER_POLL];
-    ssize_t count = fi_cq_read(ofi.queue, completions, COMPLETIONS_PER_POLL);
+    ssize_t count = may_block ? fi_cq_sread(ofi.queue, completions, COMPLETIONS_PER_POLL, NULL, 1)
+                              : fi_cq_read(ofi.queue, completions, COMPLETIONS_PER_POLL);
     if (count == -FI_EAVAIL)
         return take_failure();
     for (ssize_t i = 0; i < count; i++) {
@@ -198,10 +200,23 @@ static bool poll_queue(void)
     return count > 0;
 }
 
+static bool poll_queue(void)
+{
+    return read_queue(false);
+}
+
 static bool may_sleep(void)
 {
-    return ofi.descriptor < 0 ||
-           fi_trywait(ofi.fabric, &(struct fid *){&ofi.queue->fid}, 1) != -FI_EAGAIN;
+    if (ofi.descriptor < 0)
+        return true;
+    if (fi_trywait(ofi.fabric, &(struct fid *){&ofi.queue->fid}, 1) == -FI_EAGAIN)
+        return false;
+    if (poll(&(struct pollfd){.fd = ofi.descriptor, .events = POLLIN}, 1, 0) <= 0)
+        return true;
+    /* In the "net" provider the descriptor stays readable until a read has blocked, here for a
+     * millisecond at most. */
+    read_queue(true);
+    return false;
 }
 
 const struct provider provider = {ofi_library_load, open_best,  shut_down,     own_address,

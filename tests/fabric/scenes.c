@@ -84,6 +84,17 @@ SCENE(flood)
     receive_numbers(1, LENGTH, !rank);
 }
 
+SCENE(long_wait)
+{
+    MPI_Barrier(WORLD);
+    clock_t before = clock();
+    if (rank == 0)
+        compute(500);
+    MPI_Barrier(WORLD);
+    CHECK_MSG(clock() - before < CLOCKS_PER_SEC / 10, "waiting took %ld us of CPU",
+              clock() - before);
+}
+
 SCENE(signals_stay)
 {
     struct sigaction action;

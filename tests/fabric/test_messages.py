@@ -22,6 +22,9 @@ class Messages(LoopbackTest):
     def test_a_flood_is_held_back(self):
         self.passes("ab", SCENES, "flood")
 
+    def test_a_waiting_rank_sleeps(self):
+        self.passes("ab", SCENES, "long_wait")
+
     def test_signal_handlers_are_left_alone(self):
         self.passes("ab", SCENES, "signals_stay")
 
