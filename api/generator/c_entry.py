@@ -295,11 +295,11 @@ def tool_body(function: Function) -> list[str]:
 def entry_points(function: Function) -> list[str]:
     name = function.c_name
     names = [p.name for p in function.parameters]
+    site: list[str] = []
     if "tool" in function.flags:
-        body, site = tool_body(function), []
+        body = tool_body(function)
     elif function.returns:
         body = [f"return {call_expression(function, {n: n for n in names})};"]
-        site = []
     else:
         body = checked_body(function)
         site = ["this_call.site = __builtin_return_address(0);"]

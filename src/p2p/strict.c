@@ -129,7 +129,7 @@ static void add_objects(struct leftovers *leftovers, enum handle_kind kind, size
         if (!object || !object->program_references)
             continue;
         const void *site = *(const void *const *)((const char *)object + site_offset);
-        if (is_new_site(leftovers, (uintptr_t)site)) {
+        if (site && is_new_site(leftovers, (uintptr_t)site)) {
             place_add_own_site(leftovers->rows, site);
             text_add(leftovers->rows, "\t%s\n", what);
         }

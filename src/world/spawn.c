@@ -228,6 +228,7 @@ int spawn_meet_parent(void)
     TRY(dialog_meet(COLLECTIVE_Comm_spawn, &comm_world, 0, MPI_SUCCESS, connection, &parent));
     close(connection);
     object_set_name(&parent->name, "MPI_COMM_PARENT");
+    parent->site = NULL; /* the program has not made it, and need not free it */
     parent_handle = object_give(&parent->object);
     parent_context = parent->context;
     return MPI_SUCCESS;

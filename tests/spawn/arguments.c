@@ -1,6 +1,6 @@
 /* What spawned programs are started with, and spawns that fail.
  * ranks: alone 2
- * env: TUTTI_UNIVERSE_SIZE=9 */
+ * env: TUTTI_UNIVERSE_SIZE=9 TUTTI_CHECK=strict */
 #include "family.h"
 #include <unistd.h>
 
@@ -27,13 +27,17 @@ static void be_child(int argc, char **argv)
     } else {
         CHECK_EQ(argc, 1);
         CHECK_STR(getcwd(text, sizeof text), "/");
-        CHECK_STR(getenv("FIRST"), "a b=c");
-        CHECK_STR(getenv("SECOND"), "");
+        const char *first = getenv("FIRST"), *second = getenv("SECOND");
+        CHECK(first && second);
+        CHECK_STR(first, "a b=c");
+        CHECK_STR(second, "");
     }
     MPI_Comm parent = family_parent();
     CHECK(parent == family_parent());
     MPI_Comm_get_name(parent, text, &(int){0});
     CHECK_STR(text, "MPI_COMM_PARENT");
+    if (test_rank() == 0) /* it is no leak to keep it */
+        return;
     MPI_Comm_free(&parent);
     CHECK(family_parent() == MPI_COMM_NULL);
 }
@@ -59,6 +63,7 @@ static void spawn_two_programs(void)
         CHECK_OK(MPI_Comm_spawn_multiple(-1, NULL, NULL, NULL, NULL, root, MPI_COMM_WORLD,
                                          &children, codes));
     CHECK(codes[0] == MPI_SUCCESS && codes[2] == MPI_SUCCESS && codes[3] == -1);
+    MPI_Comm_free(&children);
     MPI_Info_free(&infos[1]);
     free(folder);
     free(path);
