@@ -91,6 +91,8 @@ def run_entry(mpi, folder, entry, messages):
         own = [line for line in messages.splitlines() if entry.program in line]
         return "failed", "\n".join(["does not build", *own])
     env = dict(setting.split("=", 1) for setting in entry.values("env"))
+    if "MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT" in env:
+        env["TUTTI_CONNECT_TIMEOUT"] = env["MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT"]
     command = [f"./{entry.program}", *entry.values("arg")]
     seconds = int(entry.value("timeLimit", "180"))
     if entry.program == "timeout":  # it tests that mpiexec obeys this
