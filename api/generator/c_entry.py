@@ -249,7 +249,11 @@ def note_buffers(function: Function) -> list[str]:
 
 def excuse_null_types(passings: dict[Parameter, Passing]) -> None:
     """MPICH lets an empty buffer have no datatype, and programs rely on that."""
-    counts = {p.arguments[1]: p.arguments[0] for p in passings if p.kind.family is Family.BUFFER and p.arguments}
+    counts = {
+        p.arguments[1]: p.arguments[0]
+        for p in passings
+        if p.kind.family is Family.BUFFER and p.arguments
+    }
     for p, passing in passings.items():
         if p.name in counts:
             is_excused = f"UNLIKELY(!{p.name}_) && {p.name} == {p.kind.null} && !{counts[p.name]}"

@@ -17,12 +17,17 @@ static uint64_t context_for(const struct group *group, const char *tag)
     return hash_text(hash, tag) * CONTEXT_STEP;
 }
 
-static int create(struct group *group, const char *tag, struct errhandler *errhandler,
-                  struct comm **newcomm)
+static int check_tag(const char *tag)
 {
     if (strlen(tag) >= MPI_MAX_STRINGTAG_LEN)
         return error_new(MPI_ERR_ARG, "stringtag has %zu characters, and the most is %d",
                          strlen(tag), MPI_MAX_STRINGTAG_LEN - 1);
+    return MPI_SUCCESS;
+}
+
+static int create(struct group *group, const char *tag, struct errhandler *errhandler,
+                  struct comm **newcomm)
+{
     struct comm *stand_in = comm_new(group, context_for(group, tag), &errhandler_return);
     int code = errhandler_set(&stand_in->object, errhandler);
     if (!code)
@@ -36,6 +41,7 @@ int api_comm_create_from_group(struct group *group, const char *stringtag, struc
 {
     if (group->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
+    TRY(check_tag(stringtag));
     TRY(create(group, stringtag, errhandler, newcomm));
     comm_take_hints(*newcomm, info);
     return MPI_SUCCESS;
@@ -55,8 +61,6 @@ static struct comm *bridge_to(struct group *remote, int leader, struct comm *loc
 
 static int check_leader(const char *name, int leader, const struct group *group)
 {
-    if (!group)
-        return error_new(MPI_ERR_GROUP, "remote_group=MPI_GROUP_NULL, at the leader");
     if (leader < 0 || leader >= group->size)
         return error_new(MPI_ERR_RANK, "%s=%d is not a rank of its group, which has 0 to %d", name,
                          leader, group->size - 1);
@@ -71,6 +75,9 @@ int api_intercomm_create_from_groups(struct group *local_group, int local_leader
     if (local_group->rank == MPI_UNDEFINED || (remote_group && !remote_group->size))
         return MPI_SUCCESS;
     bool leads = local_group->rank == local_leader;
+    if (leads && !remote_group)
+        return error_new(MPI_ERR_GROUP, "remote_group=MPI_GROUP_NULL, at the leader");
+    TRY(check_tag(stringtag));
     TRY(check_leader("local_leader", local_leader, local_group));
     if (leads)
         TRY(check_leader("remote_leader", remote_leader, remote_group));

@@ -85,9 +85,9 @@ static int first_rank_of_this_job(const struct comm *comm)
 
 static int split_by_process_set(struct comm *comm, const char *name, int key, struct comm **newcomm)
 {
-    int color = strcmp(name, PROCESS_SET_WORLD) == 0  ? first_rank_of_this_job(comm_whole(comm))
-                : strcmp(name, PROCESS_SET_SELF) == 0 ? comm_whole(comm)->rank
-                                                      : MPI_UNDEFINED;
+    int color = strcasecmp(name, PROCESS_SET_WORLD) == 0  ? first_rank_of_this_job(comm_whole(comm))
+                : strcasecmp(name, PROCESS_SET_SELF) == 0 ? comm_whole(comm)->rank
+                                                          : MPI_UNDEFINED;
     return construct_split(COLLECTIVE_Comm_split_type, comm, color, key, newcomm);
 }
 

@@ -1,7 +1,7 @@
 /* MPI_Dims_create. The most balanced factors are those with the least spread from the largest to
- * the smallest; among equals, those that come first in dictionary order. Handing out primes
- * greedily misses them (72 would be 12 x 6, not 9 x 8), so this is a branch-and-bound search over
- * divisors. */
+ * the smallest; among equals, those whose smallest is largest, then their next smallest, and so
+ * on. Handing out primes greedily misses them (72 would be 12 x 6, not 9 x 8), so this is a
+ * branch-and-bound search over divisors. */
 #include "api.h"
 #include "base/error.h"
 #include <limits.h>
@@ -57,13 +57,22 @@ static int64_t power(int base, int exponent)
     return result;
 }
 
+static bool wins_tie(const struct search *search)
+{
+    int i = search->factor_count - 1;
+    while (i > 0 && search->trial[i] == search->best[i])
+        i--;
+    return search->trial[i] > search->best[i];
+}
+
 /* Tries the ways to finish `trial`, from position `depth`, with factors whose product is `rest`. */
 static void extend(struct search *search, int depth, int rest)
 {
     int *trial = search->trial, left = search->factor_count - depth;
     if (left == 0) {
-        if (trial[0] - trial[depth - 1] < search->best_spread) {
-            search->best_spread = trial[0] - trial[depth - 1];
+        int spread = trial[0] - trial[depth - 1];
+        if (spread < search->best_spread || (spread == search->best_spread && wins_tie(search))) {
+            search->best_spread = spread;
             memcpy(search->best, trial, sizeof search->best);
         }
         return;
@@ -73,8 +82,8 @@ static void extend(struct search *search, int depth, int rest)
         int factor = trial[depth] = search->divisors[i];
         if (factor < lowest || rest % factor != 0 || power(factor, left) < rest)
             continue;
-        /* To do better, every later factor must reach this. A larger one here leaves them less. */
-        int needed = trial[0] - search->best_spread + 1;
+        /* To do as well, every later factor must reach this. A larger one here leaves them less. */
+        int needed = trial[0] - search->best_spread;
         if (needed > 1 && power(needed, left - 1) > rest / factor)
             return;
         extend(search, depth + 1, rest / factor);

@@ -102,27 +102,36 @@ int api_session_get_nth_pset(struct session *session, struct info *info, int n, 
     return MPI_SUCCESS;
 }
 
+/* A process set is a run of the job's ranks. */
+static int find_process_set(const char *name, peer_id *first, int *size)
+{
+    bool is_world = strcasecmp(name, PROCESS_SET_WORLD) == 0;
+    *first = is_world ? 0 : job.rank;
+    *size = is_world ? job.size : 1;
+    if (is_world || strcasecmp(name, PROCESS_SET_SELF) == 0)
+        return MPI_SUCCESS;
+    return error_new(MPI_ERR_ARG, "pset_name=\"%s\" is neither %s nor %s", name, PROCESS_SET_WORLD,
+                     PROCESS_SET_SELF);
+}
+
 int api_group_from_session_pset(struct session *session, const char *pset_name,
                                 struct group **newgroup)
 {
-    if (strcasecmp(pset_name, PROCESS_SET_WORLD) == 0)
-        *newgroup = group_new_range(0, 1, job.size);
-    else if (strcasecmp(pset_name, PROCESS_SET_SELF) == 0)
-        *newgroup = group_new_range(job.rank, 1, 1);
-    else
-        return error_new(MPI_ERR_ARG, "pset_name=\"%s\" is neither %s nor %s", pset_name,
-                         PROCESS_SET_WORLD, PROCESS_SET_SELF);
+    peer_id first;
+    int size;
+    TRY(find_process_set(pset_name, &first, &size));
+    *newgroup = group_new_range(first, 1, size);
     group_join_session(*newgroup, session);
     return MPI_SUCCESS;
 }
 
 int api_session_get_pset_info(struct session *session, const char *pset_name, struct info **info)
 {
-    struct group *group = NULL;
-    TRY(api_group_from_session_pset(session, pset_name, &group));
+    (void)session;
+    int size;
+    TRY(find_process_set(pset_name, &(peer_id){0}, &size));
     *info = info_new();
-    info_set_number(*info, "mpi_size", group->size);
-    object_release(&group->object);
+    info_set_number(*info, "mpi_size", size);
     return MPI_SUCCESS;
 }
 

@@ -22,7 +22,10 @@ class Chapters(SceneTest):
 
     def test_an_edge_that_one_rank_lacks(self):
         heading = "tutti: ranks disagree on the count of MPI_Neighbor_allgather ..."
-        rows = ["rank 0 @edge sends nothing to rank 1", "rank 1 @edge expects 1 MPI_INT from rank 0"]
+        rows = [
+            "rank 0 @edge sends nothing to rank 1",
+            "rank 1 @edge expects 1 MPI_INT from rank 0",
+        ]
         self.fails("one_sided_edge", 2, heading, *rows)
 
     def test_a_partition_that_is_never_ready(self):

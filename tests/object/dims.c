@@ -15,7 +15,10 @@ static void try_all(struct search *search, int depth, int rest)
 {
     int *trial = search->trial, *best = search->best, last = search->count - 1;
     if (depth > last) {
-        if (rest == 1 && (!best[0] || trial[0] - trial[last] < best[0] - best[last]))
+        int gain = (best[0] - best[last]) - (trial[0] - trial[last]);
+        for (int i = last; i >= 0 && gain == 0; i--)
+            gain = trial[i] - best[i];
+        if (rest == 1 && (!best[0] || gain > 0))
             memcpy(best, trial, sizeof search->best);
         return;
     }

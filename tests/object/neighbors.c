@@ -96,7 +96,7 @@ static void exercise(struct test_random *random, MPI_Comm comm, int kind)
 /* An edge's label is made of its sender, its axis and its direction. */
 static void test_grid(struct test_random *random)
 {
-    int ndims = test_random_between(random, 1, 3), dims[3] = {0}, periods[3], below, above;
+    int ndims = test_random_between(random, 1, 3), dims[3] = {0}, periods[3] = {0}, below, above;
     for (int i = 0; i < ndims; i++)
         periods[i] = test_random_below(random, 2);
     MPI_Comm comm;
