@@ -231,11 +231,10 @@ int api_request_get_status_all(int count, const MPI_Request array_of_requests[],
                         array_of_statuses);
 }
 
-int api_request_get_status_any(int count, const MPI_Request array_of_requests[], int *index,
+int api_request_get_status_any(int count, const MPI_Request array_of_requests[], int *indx,
                                int *flag, MPI_Status *status)
 {
-    return complete_any(COMPLETE_PEEK, count, (MPI_Request *)array_of_requests, index, flag,
-                        status);
+    return complete_any(COMPLETE_PEEK, count, (MPI_Request *)array_of_requests, indx, flag, status);
 }
 
 int api_request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,
@@ -245,9 +244,8 @@ int api_request_get_status_some(int incount, const MPI_Request array_of_requests
                          array_of_indices, array_of_statuses);
 }
 
-int api_start(MPI_Request *handle)
+static ALWAYS_INLINE int start(struct request *request)
 {
-    struct request *request = request_of(*handle);
     int code;
     if (!request_is_persistent(request) || request->active) {
         code = error_new(MPI_ERR_REQUEST, "request=%#x is %s", request->object.handle,
@@ -263,6 +261,11 @@ int api_start(MPI_Request *handle)
     return code;
 }
 
+int api_start(MPI_Request *request)
+{
+    return start(request_of(*request));
+}
+
 int api_startall(int count, MPI_Request array_of_requests[])
 {
     for (int i = 0; i < count; i++)
@@ -270,9 +273,8 @@ int api_startall(int count, MPI_Request array_of_requests[])
     return MPI_SUCCESS;
 }
 
-int api_cancel(MPI_Request *handle)
+static int cancel(struct request *request)
 {
-    struct request *request = request_of(*handle);
     if (request->type && request->type->cancel)
         return request->type->cancel(request);
     if (request->type && request->type->advance) {
@@ -287,6 +289,11 @@ int api_cancel(MPI_Request *handle)
         send_cancel(request->send);
     wait_notify();
     return MPI_SUCCESS;
+}
+
+int api_cancel(MPI_Request *request)
+{
+    return cancel(request_of(*request));
 }
 
 int api_request_free(struct request *request)

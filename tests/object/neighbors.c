@@ -128,8 +128,8 @@ static void test_graph(struct test_random *random)
         edges_add(&of[one], other, label);
         edges_add(&of[other], one, label);
     }
-    int ends[MAX_RANKS], edges[MOST_EDGES], count = 0, nodes, total, got[MOST_EDGES],
-                                            got_ends[MAX_RANKS];
+    int ends[MAX_RANKS] = {0}, edges[MOST_EDGES] = {0}, count = 0, nodes, total,
+        got[MOST_EDGES] = {0}, got_ends[MAX_RANKS] = {0};
     for (int rank = 0; rank < test_size(); ends[rank++] = count)
         for (int i = 0; i < of[rank].count; i++)
             edges[count++] = of[rank].ranks[i];
@@ -154,7 +154,7 @@ static void test_graph(struct test_random *random)
 static void test_distributed_graph(struct test_random *random, bool is_adjacent, bool is_weighted)
 {
     int count = test_random_below(random, MOST_EDGES), ones[MOST_EDGES], degrees[2], has_weights;
-    struct edges named_from = {0}, named_to = {0}, got[2];
+    struct edges named_from = {0}, named_to = {0}, got[2] = {{0}};
     incoming.count = outgoing.count = 0;
     for (int label = 0; label < count; label++) {
         int from = test_random_below(random, test_size()),
