@@ -78,6 +78,16 @@ static void receive_on_own_context(struct partitioned *own, struct span data)
     receive_start(receive);
 }
 
+/* A buffer of no bytes travels as one empty run, so that it arrives only once it is ready. */
+static void send_if_empty(struct partitioned *own)
+{
+    static struct run empty;
+    if (own->persistent.operation.data.bytes || has_no_peer(own))
+        return;
+    send_on_own_context(own, span_of_bytes(&empty, sizeof empty));
+    send_on_own_context(own, span_of_bytes(&empty, 0));
+}
+
 static int start_send(struct request *request)
 {
     struct partitioned *own = partitioned_of(request);
@@ -86,6 +96,8 @@ static int start_send(struct request *request)
     if (own->left) {
         request->pending++;
         dependency_add(&own->unready);
+    } else {
+        send_if_empty(own);
     }
     return MPI_SUCCESS;
 }
@@ -101,6 +113,7 @@ static void send_partitions(struct partitioned *own, int first, int count)
     }
     own->left -= count;
     if (!own->left) {
+        send_if_empty(own);
         dependency_remove(&own->unready);
         request_finish_part(&own->persistent.request);
     }
@@ -145,14 +158,16 @@ static bool take_step(struct partitioned *own)
         receive_on_own_context(own, arriving_data(own));
         return true;
     }
-    if (own->stage == AWAITING_INTRODUCTION)
+    bool is_first = own->stage == AWAITING_INTRODUCTION;
+    if (is_first)
         read_introduction(own);
     else
         count_arrival(own);
     own->stage = AWAITING_PLACE;
-    if (own->left)
-        receive_on_own_context(own, span_of_bytes(&own->arriving, sizeof own->arriving));
-    return own->left;
+    if (!own->left && !is_first)
+        return false;
+    receive_on_own_context(own, span_of_bytes(&own->arriving, sizeof own->arriving));
+    return true;
 }
 
 /* The caller holds one part. */
@@ -359,7 +374,8 @@ static bool has_arrived(void *argument)
 {
     const struct question *question = argument;
     return !question->own->persistent.request.pending ||
-           !question->own->each[question->partition].missing_bytes;
+           (question->own->partition_bytes &&
+            !question->own->each[question->partition].missing_bytes);
 }
 
 int api_parrived(struct request *request, int partition, int *flag)

@@ -99,6 +99,22 @@ static void test_mismatch(int count, MPI_Datatype type, int error_class)
     MPI_Request_free(&receive);
 }
 
+static void empty_buffer_arrives_only_when_ready(void)
+{
+    MPI_Request requests[2];
+    MPI_Psend_init(NULL, 2, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(NULL, 3, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[1]);
+    for (int round = 0, arrived; round < 2; round++) {
+        CHECK_OK(MPI_Startall(2, requests));
+        CHECK_OK(MPI_Parrived(requests[1], 2, &arrived));
+        CHECK(!arrived);
+        CHECK_OK(MPI_Pready_range(0, 1, requests[0]));
+        CHECK_OK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+    }
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -115,5 +131,6 @@ int main(void)
     test_mismatch(4, MPI_INT, MPI_SUCCESS);
     test_mismatch(1, MPI_INT, MPI_ERR_TRUNCATE);
     test_mismatch(4, MPI_FLOAT, MPI_ERR_TYPE);
+    empty_buffer_arrives_only_when_ready();
     return MPI_Finalize();
 }
