@@ -26,7 +26,8 @@ def count(output):
         return max(map(int, re.findall(pattern, output, re.MULTILINE)), default=0)
 
     ran, skipped = most(r"^Ran (\d+) tests? in"), most(r"[( ]skipped=(\d+)")
-    failed = most(r"\(failures=(\d+)") + most(r"[( ]errors=(\d+)")
+    # The summary's own figure counts each failed subtest.
+    failed = len(set(re.findall(r"(?:FAIL|ERROR): (\w+ \(\S+\))", output)))
     return Counter(passed=max(ran - skipped - failed, 0), skipped=skipped, failed=failed)
 
 
