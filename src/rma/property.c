@@ -11,7 +11,7 @@ int api_win_shared_query(struct win *win, int rank, MPI_Aint *size, int64_t *dis
         return error_new(MPI_ERR_RMA_FLAVOR, "win is dynamic, and has no memory to ask about");
     if (rank == MPI_PROC_NULL) {
         rank = 0;
-        while (rank < win->comm->size - 1 && !(win->targets[rank].base && win->targets[rank].size))
+        while (rank < win->comm->size - 1 && !win->targets[rank].size)
             rank++;
     }
     TRY(window_check_rank(win, "rank", rank));
