@@ -15,7 +15,8 @@ struct integers {
 
 static inline int64_t integers_at(struct integers array, int64_t index)
 {
-    return array.width == sizeof(int64_t) ? ((const int64_t *)array.values)[index] : ((const int *)array.values)[index];
+    return array.width == sizeof(int64_t) ? ((const int64_t *)array.values)[index]
+                                          : ((const int *)array.values)[index];
 }
 
 static inline int64_t min64(int64_t a, int64_t b)

@@ -211,7 +211,7 @@ int linux_link_speed(const char *interface)
 
 uint64_t linux_network_namespace(void)
 {
-    char boot[64];
+    char boot[64] = "";
     struct stat status = {0};
     stat("/proc/self/ns/net", &status);
     read_text("/proc/sys/kernel/random", "boot_id", boot, sizeof boot);

@@ -1,9 +1,10 @@
 /* Spreading crowded ranks evenly over the cores while they do little but take turns.
  *
  * To the kernel five yielding ranks on one core and three on the next look balanced, yet every
- * exchange then takes five turns instead of four. Binding would cure that, but would stop the kernel
- * from moving a rank that computes to a core that is idle. So each rank has a seat, to which it goes
- * back when it finds itself elsewhere in a run of short waits, and it stays free to be moved. */
+ * exchange then takes five turns instead of four. Binding would cure that, but would stop the
+ * kernel from moving a rank that computes to a core that is idle. So each rank has a seat, to which
+ * it goes back when it finds itself elsewhere in a run of short waits, and it stays free to be
+ * moved. */
 #ifndef P2P_SEAT_H
 #define P2P_SEAT_H
 
