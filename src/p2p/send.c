@@ -248,6 +248,7 @@ static void push_in_step(struct endpoint *const *targets, int count)
         for (int i = 0; i < count; i++) {
             struct link *starting = &targets[i]->starting;
             if (!targets[i]->has_backlog && !list_is_empty(starting)) {
+                /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a finished send has left the list */
                 if (push((struct send *)starting->next, &staged))
                     worked = true;
                 else

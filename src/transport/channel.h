@@ -27,7 +27,7 @@ static inline bool frame_kind_is_traffic(uint8_t kind)
     return kind >= FRAME_FIRST_FREE_KIND;
 }
 
-enum { CHANNEL_HOLDS = 32 };
+enum { CHANNEL_HOLDS = 32, WRITE_AHEAD = 8 };
 
 struct channel {
     struct queue *queue;
@@ -105,6 +105,10 @@ static inline void channel_publish(struct channel *channel, struct frame *frame,
     frame->payload = payload;
     /* Release: a reader that sees the lap sees the frame and its payload. */
     atomic_store_explicit(&frame->lap, frame_lap(channel->position++), memory_order_release);
+    /* In a burst, this overlaps the waits for several lines. An inbox's are other writers' too. */
+    if (channel->on_ring)
+        cpu_prefetch_for_write(
+            &channel->queue->frames[(channel->position + WRITE_AHEAD) % QUEUE_FRAMES]);
     channel->traffic += CHECKING && frame_kind_is_traffic(kind);
     /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
      * short for that reason. */

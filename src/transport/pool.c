@@ -8,6 +8,8 @@
 /* Longer copies overwrite whole lines without fetching them. */
 enum { PREFETCH_LIMIT = 2048 };
 
+enum { ROTATION_CHUNKS = 32 };
+
 static struct {
     char *memory;
     int current;     /* the chunk being filled; it has one hold of its own */
@@ -75,9 +77,12 @@ static bool make_room_for_hold(struct channel *channel)
     return may_add_hold(channel);
 }
 
-static void start_chunk(void)
+static void start_chunk(int64_t bytes)
 {
-    if (!pool.free_count)
+    /* Long copies are faster into chunks that have left their last reader's nearest cache. */
+    bool may_grow =
+        bytes > PREFETCH_LIMIT && pool.touched < ROTATION_CHUNKS && segment.size <= segment.cores;
+    if (!pool.free_count && !may_grow)
         reclaim();
     int full = pool.current;
     pool.current = pool.free_count ? pool.free[--pool.free_count] : pool.touched++;
@@ -99,7 +104,7 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
     if (!(fits && hold_on_current(channel)) && !make_room_for_hold(channel))
         return false;
     if (!fits)
-        start_chunk();
+        start_chunk(bytes);
     payload->data = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
     payload->chunk_serial = pool.serial;
     pool.filled += round_up(bytes, CACHE_PAIR);
