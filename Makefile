@@ -53,6 +53,7 @@ test: packages cluster-packages all
 test-cluster: packages cluster-packages all
 	$(CTEST) -C long -L long $(CTEST_FLAGS)
 
+test-sanitize: export LSAN_OPTIONS = suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0
 test-sanitize:
 	$(MAKE) test $(SANITIZE) CTEST_FLAGS="-L property $(CTEST_FLAGS)"
 

@@ -81,7 +81,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(overlap_check_buffers(blocks_at(&coll.send, comm->rank),
                                   blocks_at(&coll.receive, comm->rank)));
     bool is_empty = is_even && blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive);
-    const struct hosts *hosts = is_even ? plan_shared_hosts(comm) : NULL;
+    const struct hosts *hosts = is_even && receive.type ? plan_shared_hosts(comm) : NULL;
     bool bundles = UNLIKELY(hosts) && plan_bundles(blocks_only(&coll.receive).bytes,
                                                    3 * (int64_t)hosts->widest * comm->size);
     return coll_launch(&coll, is_empty ? NULL : bundles ? bundle_alltoall : start, form, request);

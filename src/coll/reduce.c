@@ -177,11 +177,12 @@ static ALWAYS_INLINE int launch(struct coll *coll, const void *sendbuf, void *re
     TRY(coll_init_reduction(coll, op, datatype));
     blocks_set(&coll->send,
                blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype));
-    if (is_for_all(coll) || coll->rank == coll->root)
+    bool receives = is_for_all(coll) || coll->rank == coll->root;
+    if (receives)
         blocks_set(&coll->receive, blocks_even(recvbuf, count, datatype));
     else if (sendbuf == MPI_IN_PLACE)
         return coll_refuse_in_place("sendbuf", coll);
-    if (coll->receive.type && sendbuf != MPI_IN_PLACE)
+    if (receives && sendbuf != MPI_IN_PLACE)
         TRY(overlap_check_buffers(blocks_only(&coll->send), blocks_only(&coll->receive)));
     return coll_launch(coll, count && datatype->size ? start : NULL, form, request);
 }

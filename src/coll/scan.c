@@ -87,11 +87,12 @@ static int launch(enum collective_kind kind, const void *sendbuf, void *recvbuf,
     TRY(coll_init_reduction(&coll, op, datatype));
     blocks_set(&coll.send,
                blocks_even(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, count, datatype));
-    if (kind == COLLECTIVE_Scan || comm->rank > 0)
+    bool receives = kind == COLLECTIVE_Scan || comm->rank > 0;
+    if (receives)
         blocks_set(&coll.receive, blocks_even(recvbuf, count, datatype));
-    if (coll.receive.type || sendbuf == MPI_IN_PLACE)
+    if (receives || sendbuf == MPI_IN_PLACE)
         TRY(blocks_check_only(sendbuf == MPI_IN_PLACE ? &coll.send : &coll.receive, "recvbuf"));
-    if (coll.receive.type && sendbuf != MPI_IN_PLACE)
+    if (receives && sendbuf != MPI_IN_PLACE)
         TRY(overlap_check_buffers(blocks_only(&coll.send), blocks_only(&coll.receive)));
     /* Rank 0 of an exclusive scan receives nothing, but must not go on where all others stop. */
     else if (sendbuf == recvbuf && comm->size > 1)
