@@ -50,6 +50,7 @@ static void exchange_window(struct coll *coll)
 
 static void start_direct(struct coll *coll)
 {
+    coll->request.is_exchange = true;
     coll->offset = 0;
     exchange_window(coll);
 }

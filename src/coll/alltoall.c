@@ -59,6 +59,7 @@ static void swap_blocks(struct coll *coll)
 
 static void start(struct coll *coll)
 {
+    coll->request.is_exchange = true;
     coll->stride = 0;
     swap_blocks(coll);
 }

@@ -98,6 +98,7 @@ static void finish_exchange(struct coll *coll)
 static ALWAYS_INLINE void exchange(struct coll *coll, const struct team *team)
 {
     int parts = coll->request.pending;
+    coll->request.is_exchange = coll->stride == 1;
     coll_send_to_team(coll, team, span_of_bytes(coll->partial, coll->bytes));
     fold_start(coll, team, coll->partial, coll->result, coll->bytes,
                coll->result == coll->partial && coll->request.pending > parts);

@@ -50,7 +50,8 @@ struct request {
     int error;
     bool active; /* the program has started it and not yet seen it complete */
     bool cancelled;
-    bool kept_alive; /* it holds a reference to itself until it is complete */
+    bool is_exchange; /* its senders all send before they wait for anyone */
+    bool kept_alive;  /* it holds a reference to itself until it is complete */
     /* What its receive got. */
     int source, tag;
     int64_t bytes;
@@ -70,6 +71,7 @@ static inline void request_reset(struct request *request)
     request->error = MPI_SUCCESS;
     request->active = true;
     request->cancelled = false;
+    request->is_exchange = false;
     request->kept_alive = false;
     request->source = MPI_ANY_SOURCE;
     request->tag = MPI_ANY_TAG;

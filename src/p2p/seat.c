@@ -1,10 +1,12 @@
 /* When a crowded rank goes back to its seat. */
 #include "p2p/seat.h"
 #include "base/integers.h"
+#include "p2p/receive.h"
 #include "transport/segment.h"
 
 enum {
     TURNS_PER_LOOK = 64,
+    FEW_STRAGGLERS = 8,
     SHORT_TURN = 10 * MICROSECOND, /* for each rank on the core */
     LONGEST_ABSENCE = 1 << 16      /* in looks */
 };
@@ -15,6 +17,27 @@ static struct {
     int64_t took_before_move; /* 0 unless the last look made one */
     int64_t absence, looks_to_skip;
 } seat;
+
+static int seat_of(int local_rank)
+{
+    return local_rank * segment.cores / segment.size;
+}
+
+bool seat_is_last_of_core(void)
+{
+    if (!match_receives.length || match_receives.length > FEW_STRAGGLERS)
+        return false;
+    LIST_FOR_EACH(link, &match_receives.entries) {
+        const struct receive *receive = (struct receive *)link;
+        if (!receive->owner->is_exchange)
+            return false;
+        peer_id sender = comm_peer(receive->owner->comm, receive->entry.envelope.key.source);
+        if (!peer_is_on_this_machine(sender) ||
+            seat_of(placement_local_rank_of(sender)) == seat_of(segment.rank))
+            return false;
+    }
+    return true;
+}
 
 static void look(void)
 {
@@ -30,7 +53,7 @@ static void look(void)
     if (seat.looks_to_skip > 0)
         seat.looks_to_skip--;
     else if (took < divide_up(segment.size, segment.cores) * SHORT_TURN * TURNS_PER_LOOK &&
-             linux_visit_cpu(segment.rank * segment.cores / segment.size, segment.cores))
+             linux_visit_cpu(seat_of(segment.rank), segment.cores))
         seat.took_before_move = took;
 }
 

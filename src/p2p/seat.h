@@ -8,7 +8,13 @@
 #ifndef P2P_SEAT_H
 #define P2P_SEAT_H
 
+#include <stdbool.h>
+
 /* For each yield of a crowded rank. */
 void seat_count_turn(void);
+
+/* Whether all the ranks of this core have reached an exchange, which waits for a few on other
+ * cores. A yield would then only run ranks that have nothing to do. */
+bool seat_is_last_of_core(void);
 
 #endif

@@ -23,6 +23,7 @@ enum {
      * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
     YIELD_TIME = 3 * MILLISECOND,
+    TURN_TIME = 2500, /* about what one yield to another rank takes */
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
     /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
@@ -225,10 +226,22 @@ static void take_turn(struct lull *lull)
         lull->had_slow_yield = rivals_judge_yield(began, linux_now());
 }
 
+static bool spin_for_work(int64_t nanoseconds)
+{
+    for (int64_t end = linux_now() + nanoseconds; linux_now() < end;)
+        if (progress())
+            return true;
+    return false;
+}
+
 static NO_INLINE void pass_time(struct lull *lull)
 {
     /* Most crowded waits end after a turn or two, and need no clock. */
     if (wait_is_crowded && lull->polls < 4 && !rivals.present_until) {
+        if (lull->polls == 1 && seat_is_last_of_core() && spin_for_work(TURN_TIME)) {
+            lull->polls = 0;
+            return;
+        }
         seat_count_turn();
         take_turn(lull);
         return;
