@@ -1,4 +1,8 @@
 # Tests across hosts. Each module runs in a cluster of its own, which with-hosts makes and removes.
+if(NOT LIBFABRIC_INCLUDE_DIR)
+  return()
+endif()
+
 add_executable(probe probe.c)
 target_link_libraries(probe PRIVATE mpi_abi)
 
