@@ -1,4 +1,4 @@
-# The commands: mpiexec and the compiler wrappers.
+# The commands: mpiexec, tutti and the compiler wrappers.
 set(bin ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${bin})
 
@@ -6,8 +6,9 @@ find_package(Threads REQUIRED)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS mpiexec/*.c)
 list(FILTER launcher_sources EXCLUDE REGEX /main.c$)
-add_library(launcher STATIC ${launcher_sources})
-target_include_directories(launcher PUBLIC mpiexec PRIVATE ${HWLOC_INCLUDE_DIRS})
+add_library(launcher STATIC ${launcher_sources} ${PROJECT_SOURCE_DIR}/src/base/settings.c)
+target_include_directories(launcher PUBLIC mpiexec ${PROJECT_SOURCE_DIR}/src
+                           PRIVATE ${HWLOC_INCLUDE_DIRS})
 target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_executable(mpiexec mpiexec/main.c)
@@ -16,6 +17,12 @@ set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bin})
 file(CREATE_LINK mpiexec ${bin}/mpirun SYMBOLIC)
 install(TARGETS mpiexec DESTINATION bin)
 install(FILES ${bin}/mpirun DESTINATION bin)
+
+file(GLOB tutti_sources CONFIGURE_DEPENDS tutti/*.c)
+add_executable(tutti ${tutti_sources})
+target_link_libraries(tutti PRIVATE launcher)
+set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bin})
+install(TARGETS tutti DESTINATION bin)
 
 # Each wrapper is a copy of one script, so its name survives any symbolic link to it.
 foreach(name mpicc mpicxx mpic++ mpifort mpif90 mpif77)

@@ -1,9 +1,10 @@
-/* The table of settings, and reading it from the environment. */
+/* The table of settings. The commands link this file too, so it uses nothing else of the library.
+ */
 #include "base/settings.h"
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/compiler.h"
+#include <ctype.h>
 #include <limits.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,17 +27,34 @@ const struct setting settings_table[] = {
     {"TUTTI_VERBOSE", &settings.verbose, "whether a job says how its hosts are joined",
      .words = "0|1"},
     {"TUTTI_INTERFACE", NULL, "the network interface between hosts", .text = &settings.interface},
+
+    /* These have no place in `settings`: whoever needs one reads it. */
+    {"TUTTI_ALONE", NULL, "whether each task of a launcher without PMI is a job of its own",
+     .words = "0|1", .otherwise = "0"},
+    {"TUTTI_REMOTE_SHELL", NULL, "the command with which mpiexec reaches other hosts",
+     .otherwise = NULL},
+    {"TUTTI_FANOUT", NULL, "the number of hosts on which one host starts mpiexec's agents",
+     .otherwise = "32"},
+    {"TUTTI_HOST_TIMEOUT", NULL, "the seconds of silence after which mpiexec gives a host up",
+     .otherwise = "60"},
+    {"MPIEXEC_TIMEOUT", NULL, "the seconds after which mpiexec stops a job", .otherwise = NULL},
+    {"TUTTI_CC", NULL, "the compiler that mpicc runs", .otherwise = "cc"},
+    {"TUTTI_CXX", NULL, "the compiler that mpicxx runs", .otherwise = "c++"},
+    {"TUTTI_FC", NULL, "the compiler that mpifort runs", .otherwise = "gfortran"},
+
+    /* These are no settings, and no misspellings either. */
+    {.name = "TUTTI_LOCAL_RANK"},
+    {.name = "TUTTI_LOCAL_SIZE"},
+    {.name = "TUTTI_PARENT_PORT"},
+    {.name = "TUTTI_TEST_SEED"},
+    /* Sites' module files like to set these. */
+    {.name = "TUTTI_ROOT"},
+    {.name = "TUTTI_HOME"},
+    {.name = "TUTTI_DIR"},
+    {.name = "TUTTI_PREFIX"},
+    {.name = "TUTTI_VERSION"},
 };
 const int settings_count = ARRAY_LENGTH(settings_table);
-
-static int parse_number(const struct setting *setting, const char *text)
-{
-    char *end;
-    long number = strtol(text, &end, 10);
-    if (*end || number < 0 || number > INT_MAX)
-        error_die("%s=%s is not a whole number; it sets %s", setting->name, text, setting->meaning);
-    return (int)number;
-}
 
 const char *setting_word(const struct setting *setting, int value, int *length)
 {
@@ -50,32 +68,65 @@ const char *setting_word(const struct setting *setting, int value, int *length)
     return NULL;
 }
 
-static int parse_word(const struct setting *setting, const char *text)
+int setting_parse(const struct setting *setting, const char *text)
 {
+    if (!setting->words) {
+        char *end;
+        long number = strtol(text, &end, 10);
+        return *end || number < 0 || number > INT_MAX ? -1 : (int)number;
+    }
     const char *word;
     for (int value = 0, length; (word = setting_word(setting, value, &length)); value++)
         if (strncmp(word, text, length) == 0 && !text[length])
             return value;
-    error_die("%s=%s is not one of %s; it sets %s", setting->name, text, setting->words,
-              setting->meaning);
+    return -1;
 }
 
-void setting_write_text(const struct setting *setting, const char *text)
-{
-    free((char *)*setting->text);
-    *setting->text = *text ? memory_copy_of_string(text) : NULL;
-}
+enum { LONGEST_NAME = 64 }; /* the rest of a longer one is not compared */
 
-void settings_read(void)
+/* How many letters must be added, dropped or changed, whatever their case (Levenshtein). */
+static int count_edits(const char *given, int length, const char *name)
 {
-    static bool has_read;
-    for (int i = 0; !has_read && i < settings_count; i++) {
-        const struct setting *setting = &settings_table[i];
-        const char *text = getenv(setting->name);
-        if (text && setting->text)
-            setting_write_text(setting, text);
-        else if (text && *text)
-            *setting->value = (setting->words ? parse_word : parse_number)(setting, text);
+    int row[LONGEST_NAME + 1];
+    for (int i = 0; i <= length; i++)
+        row[i] = i;
+    for (; *name; name++) {
+        int diagonal = row[0]++;
+        for (int i = 1; i <= length; i++) {
+            int changed = diagonal + (toupper((unsigned char)given[i - 1]) != *name);
+            int shifted = 1 + (row[i] < row[i - 1] ? row[i] : row[i - 1]);
+            diagonal = row[i];
+            row[i] = changed < shifted ? changed : shifted;
+        }
     }
-    has_read = true;
+    return row[length];
+}
+
+const struct setting *setting_meant_by(const char *entry)
+{
+    if (strncmp(entry, "TUTTI_", strlen("TUTTI_")) != 0)
+        return NULL;
+    size_t length = strcspn(entry, "=");
+    const struct setting *nearest = NULL;
+    int fewest = INT_MAX;
+    for (const struct setting *each = settings_table; each < settings_table + settings_count;
+         each++) {
+        if (strncmp(entry, each->name, length) == 0 && !each->name[length])
+            return NULL;
+        int edits =
+            count_edits(entry, length < LONGEST_NAME ? (int)length : LONGEST_NAME, each->name);
+        if (each->meaning && edits < fewest) {
+            nearest = each;
+            fewest = edits;
+        }
+    }
+    return nearest;
+}
+
+void setting_warn_if_misspelt(const char *entry)
+{
+    const struct setting *meant = setting_meant_by(entry);
+    if (meant)
+        fprintf(stderr, "tutti: warning: %.*s is not a setting; the nearest is %s\n",
+                (int)strcspn(entry, "="), entry, meant->name);
 }

@@ -1,6 +1,8 @@
-/* The environment variables that the library reads. */
+/* The environment variables that the library and the commands read. */
 #ifndef BASE_SETTINGS_H
 #define BASE_SETTINGS_H
+
+#include <stdbool.h>
 
 /* False only in a build that measures what checking costs. Each hook on a hot path tests it. */
 #ifdef TUTTI_WITHOUT_CHECKING
@@ -24,10 +26,11 @@ extern struct settings {
 
 struct setting {
     const char *name;
-    int *value; /* NULL if it is text */
-    const char *meaning;
-    const char *words; /* its values from 0 up, between bars; or NULL if it is a number */
+    int *value;          /* NULL if it is text, or not kept in `settings` */
+    const char *meaning; /* NULL if users do not set it */
+    const char *words;   /* its values from 0 up, between bars; or NULL if it is a number */
     const char **text;
+    const char *otherwise; /* the default of one that is not kept in `settings`, if it has one */
 };
 
 extern const struct setting settings_table[];
@@ -35,6 +38,16 @@ extern const int settings_count;
 
 /* The word for a value, which has `length` characters; NULL if there is none. */
 const char *setting_word(const struct setting *setting, int value, int *length);
+
+/* The value that a word or number stands for; -1 if it is none of this setting's. */
+int setting_parse(const struct setting *setting, const char *text);
+
+/* If NAME=VALUE starts with TUTTI_ and is not in the table, the nearest setting; otherwise NULL. */
+const struct setting *setting_meant_by(const char *entry);
+void setting_warn_if_misspelt(const char *entry);
+
+/* For one rank of a job. It says nothing under Tutti's mpiexec, which has warned already. */
+void settings_warn_of_misspellings(void);
 
 void setting_write_text(const struct setting *setting, const char *text);
 

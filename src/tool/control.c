@@ -1,5 +1,5 @@
-/* Control variables: the library's settings. The address of a setting serves as its handle, and as
- * that of its enumeration. */
+/* Control variables: the settings that the library keeps. The address of a setting serves as its
+ * handle, and as that of its enumeration. */
 #include "api.h"
 #include "base/settings.h"
 #include "tool/tool.h"
@@ -11,7 +11,18 @@ enum { TEXT_ROOM = 256 };
 
 static const struct setting *setting_at(int index)
 {
-    return index >= 0 && index < settings_count ? &settings_table[index] : NULL;
+    for (int i = 0, seen = 0; i < settings_count; i++)
+        if ((settings_table[i].value || settings_table[i].text) && index == seen++)
+            return &settings_table[i];
+    return NULL;
+}
+
+int tool_control_count(void)
+{
+    int count = 0;
+    while (setting_at(count))
+        count++;
+    return count;
 }
 
 static const struct setting *setting_of(const void *handle)
@@ -49,14 +60,14 @@ int api_t_enum_get_item(MPI_T_enum enumtype, int indx, int *value, char *name, i
 
 int api_t_cvar_get_num(int *num_cvar)
 {
-    *num_cvar = settings_count;
+    *num_cvar = tool_control_count();
     return MPI_SUCCESS;
 }
 
 int api_t_cvar_get_index(const char *name, int *cvar_index)
 {
-    for (int i = 0; i < settings_count; i++) {
-        if (strcmp(name, settings_table[i].name) == 0) {
+    for (int i = 0; setting_at(i); i++) {
+        if (strcmp(name, setting_at(i)->name) == 0) {
             *cvar_index = i;
             return MPI_SUCCESS;
         }

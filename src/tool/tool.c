@@ -74,7 +74,7 @@ int api_t_category_get_info(int cat_index, char *name, int *name_len, char *desc
     TRY(tool_check_category(cat_index));
     tool_give_text(name, name_len, categories[cat_index].name);
     tool_give_text(desc, desc_len, categories[cat_index].description);
-    TOOL_GIVE(num_cvars, cat_index == SETTINGS ? settings_count : 0);
+    TOOL_GIVE(num_cvars, cat_index == SETTINGS ? tool_control_count() : 0);
     TOOL_GIVE(num_pvars, cat_index == COUNTERS ? tool_performance_count : 0);
     TOOL_GIVE(num_categories, 0);
     return MPI_SUCCESS;
@@ -94,7 +94,7 @@ static void list_indices(int count, int room, int indices[])
 
 int api_t_category_get_cvars(int cat_index, int len, int indices[])
 {
-    list_indices(cat_index == SETTINGS ? settings_count : 0, len, indices);
+    list_indices(cat_index == SETTINGS ? tool_control_count() : 0, len, indices);
     return tool_check_category(cat_index);
 }
 

@@ -25,4 +25,6 @@ static inline int tool_give_zero(int *place)
     return MPI_SUCCESS;
 }
 
+int tool_control_count(void);
+
 #endif

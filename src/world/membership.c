@@ -32,6 +32,8 @@ static void join(void)
 {
     settings_read();
     bootstrap_start();
+    if (job.rank == 0)
+        settings_warn_of_misspellings();
     /* Under a launcher stdout may be a pipe, where libc would hold lines back, and lose them if the
      * job is stopped. */
     if (job.has_launcher && !__flbf(stdout) && __fbufsize(stdout) != 1)

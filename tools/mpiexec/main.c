@@ -1,5 +1,6 @@
 /* mpiexec, also called mpirun: starts the ranks of a job, and stays until they end. */
 #include "agent.h"
+#include "base/settings.h"
 #include "brief.h"
 #include "guard.h"
 #include "job.h"
@@ -20,6 +21,34 @@ static void open_standard_streams(void)
             die(EXIT_FAILURE, "cannot open /dev/null: %m");
 }
 
+/* Each name once, even if the environment and an option both have it. */
+static void warn_once(const char *entry, struct buffer *warned)
+{
+    if (!setting_meant_by(entry))
+        return;
+    char *name = text_format("=%.*s=", (int)strcspn(entry, "="), entry);
+    if (!warned->length || !memmem(warned->bytes, warned->length, name, strlen(name)))
+        setting_warn_if_misspelt(entry);
+    buffer_append(warned, name, strlen(name));
+    free(name);
+}
+
+static void warn_of_misspelt_settings(const struct options *options)
+{
+    if (getenv("TUTTI_PARENT_PORT")) /* the job that has spawned this one has had the warnings */
+        return;
+    struct buffer warned = {0};
+    for (char **entry = environ; *entry; entry++)
+        warn_once(*entry, &warned);
+    for (int i = -1; i < options->program_count; i++) {
+        const struct variables *given =
+            i < 0 ? &options->variables : &options->programs[i].variables;
+        for (int k = 0; k < given->count; k++)
+            warn_once(given->entries[k], &warned);
+    }
+    buffer_free(&warned);
+}
+
 int main(int argc, char **argv)
 {
     static struct options options;
@@ -31,6 +60,7 @@ int main(int argc, char **argv)
     }
     brief_keep_command_line(argv);
     options_parse(&options, argc, argv);
+    warn_of_misspelt_settings(&options);
     guard_start(&guard);
     return job_run(&options, &guard);
 }

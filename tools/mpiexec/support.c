@@ -11,11 +11,13 @@
 #include <string.h>
 #include <time.h>
 
+const char *command_name = "mpiexec";
+
 void die(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("mpiexec: ", stderr);
+    fprintf(stderr, "%s: ", command_name);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);

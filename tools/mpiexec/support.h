@@ -1,4 +1,4 @@
-/* What every part of mpiexec needs: fatal errors, memory, text, settings, threads and a clock. */
+/* What mpiexec and tutti need: fatal errors, memory, text, settings, threads and a clock. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,9 @@
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
-/* Prints "mpiexec: ..." and exits. */
+extern const char *command_name;
+
+/* Prints "COMMAND_NAME: ..." and exits. */
 _Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
 
 /* Returns the result of an allocation, or dies if it failed. */
