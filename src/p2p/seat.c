@@ -7,6 +7,8 @@
 enum {
     TURNS_PER_LOOK = 64,
     FEW_STRAGGLERS = 8,
+    TURN_TIME = 2500,                /* about what one yield to another rank takes */
+    NETWORK_TIME = 12 * MICROSECOND, /* and one message over TCP, with some to spare */
     SHORT_TURN = 10 * MICROSECOND, /* for each rank on the core */
     LONGEST_ABSENCE = 1 << 16      /* in looks */
 };
@@ -23,20 +25,25 @@ static int seat_of(int local_rank)
     return local_rank * segment.cores / segment.size;
 }
 
-bool seat_is_last_of_core(void)
+int64_t seat_patience(void)
 {
-    if (!match_receives.length || match_receives.length > FEW_STRAGGLERS)
-        return false;
+    if (match_receives.length > FEW_STRAGGLERS)
+        return 0;
+    int64_t patience = 0;
     LIST_FOR_EACH(link, &match_receives.entries) {
         const struct receive *receive = (struct receive *)link;
-        if (!receive->owner->is_exchange)
-            return false;
+        if (!receive->entry.envelope.collective)
+            return 0;
         peer_id sender = comm_peer(receive->owner->comm, receive->entry.envelope.key.source);
-        if (!peer_is_on_this_machine(sender) ||
-            seat_of(placement_local_rank_of(sender)) == seat_of(segment.rank))
-            return false;
+        if (!peer_is_on_this_machine(sender))
+            patience = NETWORK_TIME;
+        else if (receive->owner->is_exchange &&
+                 seat_of(placement_local_rank_of(sender)) != seat_of(segment.rank))
+            patience = max64(patience, TURN_TIME);
+        else
+            return 0;
     }
-    return true;
+    return patience;
 }
 
 static void look(void)

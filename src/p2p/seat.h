@@ -8,13 +8,14 @@
 #ifndef P2P_SEAT_H
 #define P2P_SEAT_H
 
-#include <stdbool.h>
+#include <stdint.h>
 
 /* For each yield of a crowded rank. */
 void seat_count_turn(void);
 
-/* Whether all the ranks of this core have reached an exchange, which waits for a few on other
- * cores. A yield would then only run ranks that have nothing to do. */
-bool seat_is_last_of_core(void);
+/* How many nanoseconds to spin before the first yield. That pays when a collective waits only for a
+ * few ranks elsewhere, and the other ranks of this core wait for it too: a yield would run ranks
+ * that have nothing to do. */
+int64_t seat_patience(void);
 
 #endif

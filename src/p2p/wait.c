@@ -23,7 +23,6 @@ enum {
      * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
     YIELD_TIME = 3 * MILLISECOND,
-    TURN_TIME = 2500, /* about what one yield to another rank takes */
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
     /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
@@ -228,6 +227,8 @@ static void take_turn(struct lull *lull)
 
 static bool spin_for_work(int64_t nanoseconds)
 {
+    if (!nanoseconds)
+        return false;
     for (int64_t end = linux_now() + nanoseconds; linux_now() < end;)
         if (progress())
             return true;
@@ -238,7 +239,7 @@ static NO_INLINE void pass_time(struct lull *lull)
 {
     /* Most crowded waits end after a turn or two, and need no clock. */
     if (wait_is_crowded && lull->polls < 4 && !rivals.present_until) {
-        if (lull->polls == 1 && seat_is_last_of_core() && spin_for_work(TURN_TIME)) {
+        if (lull->polls == 1 && spin_for_work(seat_patience())) {
             lull->polls = 0;
             return;
         }
