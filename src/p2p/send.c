@@ -10,8 +10,9 @@
  * sooner, and larger ones take fewer frames. */
 enum { SMALL_PIECE_BYTES = 8 * 1024 };
 
-/* Between hosts, a longer first piece would delay the answer by more than it saves. */
-enum { REMOTE_OFFER_BYTES = 4 * 1024 };
+/* Between hosts, copying two packets costs less than the round trip of a rendezvous, and a longer
+ * first piece would delay the answer by more than it saves. */
+enum { REMOTE_EAGER_BYTES = 2 * PACKET_STREAM_BYTES, REMOTE_OFFER_BYTES = 4 * 1024 };
 
 /* The latest piece that was written to the pool, which the next receiver of a multicast can share.
  */
@@ -220,6 +221,11 @@ static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes
     return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
 }
 
+static int64_t eager_limit(const struct endpoint *endpoint)
+{
+    return endpoint->is_remote ? REMOTE_EAGER_BYTES : EAGER_BYTES;
+}
+
 static void enqueue(struct request *owner, struct endpoint *endpoint,
                     const struct envelope *envelope, const struct span *data, bool is_rendezvous)
 {
@@ -264,7 +270,8 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
     wire_introduce(endpoint, envelope);
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
         return;
-    enqueue(owner, endpoint, envelope, data, mode == SEND_SYNCHRONOUS || data->bytes > EAGER_BYTES);
+    enqueue(owner, endpoint, envelope, data,
+            mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint));
     if (endpoint->has_backlog)
         send_backlog(endpoint);
     else
@@ -281,7 +288,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
         if (try_whole(targets[i], envelope, data, &staged))
             continue;
         enqueue(owner, targets[i], envelope, data,
-                data->bytes > (count > 1 ? MULTICAST_BYTES : EAGER_BYTES));
+                data->bytes > (count > 1 ? MULTICAST_BYTES : eager_limit(targets[i])));
         any_left = true;
     }
     if (any_left)
