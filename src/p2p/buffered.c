@@ -8,6 +8,7 @@
 #include "object/session.h"
 #include "p2p/complete.h"
 #include "p2p/operation.h"
+#include "p2p/withdrawal.h"
 #include <inttypes.h>
 
 struct send_buffer {
@@ -21,16 +22,34 @@ struct buffered {
     struct request request;
     struct link link;
     struct send_buffer *buffer;
+    struct receipt *receipt; /* or NULL */
     bool is_flush;
     int64_t bytes;
     char data[];
 };
 
+/* The program's request for a message. It is complete at once, but can still cancel it. */
+struct receipt {
+    struct persistent persistent;
+    struct buffered *message; /* NULL once that has left */
+};
+
 struct send_buffer *buffered_process_buffer;
+
+static void part_from_message(struct receipt *receipt)
+{
+    if (!receipt->message)
+        return;
+    receipt->persistent.request.departure = receipt->message->request.departure;
+    receipt->message->receipt = NULL;
+    receipt->message = NULL;
+}
 
 static void release_message(struct request *request)
 {
     struct buffered *message = (struct buffered *)request;
+    if (message->receipt)
+        part_from_message(message->receipt);
     struct send_buffer *buffer = message->buffer;
     buffer->used -= message->bytes;
     list_remove(&message->link);
@@ -50,6 +69,7 @@ static struct buffered *buffered_new(struct send_buffer *buffer, struct comm *co
     struct buffered *added = (struct buffered *)request_new_of_type(
         comm, is_flush ? &flush_type : &message_type, sizeof *added + bytes);
     added->buffer = buffer;
+    added->receipt = NULL;
     added->is_flush = is_flush;
     added->bytes = bytes;
     buffer->used += bytes;
@@ -70,7 +90,7 @@ static struct send_buffer *buffer_for(const struct comm *comm)
     return session && session->buffer ? session->buffer : buffered_process_buffer;
 }
 
-static int send_buffered(const struct operation *send, struct comm *comm)
+static int send_buffered(const struct operation *send, struct comm *comm, struct receipt *receipt)
 {
     int64_t bytes = send->data.bytes;
     if (send->rank == MPI_PROC_NULL)
@@ -88,7 +108,10 @@ static int send_buffered(const struct operation *send, struct comm *comm)
     struct buffered *message = buffered_new(buffer, comm, bytes, false);
     struct span copy = span_of_bytes(message->data, bytes);
     span_read(&send->data, 0, bytes, message->data);
-    operation_send(&message->request, send, &copy, SEND_STANDARD);
+    message->receipt = receipt;
+    if (receipt)
+        receipt->message = message;
+    operation_send_revocably(&message->request, send, &copy, SEND_STANDARD);
     request_keep_alive(&message->request);
     object_release(&message->request.object);
     return MPI_SUCCESS;
@@ -96,23 +119,46 @@ static int send_buffered(const struct operation *send, struct comm *comm)
 
 static int start(struct request *request)
 {
-    return send_buffered(&((struct persistent *)request)->operation, request->comm);
+    struct receipt *receipt = (struct receipt *)request;
+    part_from_message(receipt);
+    return send_buffered(&receipt->persistent.operation, request->comm, receipt);
+}
+
+static int cancel(struct request *request)
+{
+    struct receipt *receipt = (struct receipt *)request;
+    struct send *send = receipt->message ? receipt->message->request.send : NULL;
+    part_from_message(receipt);
+    withdrawal_start(request, send);
+    wait_notify();
+    return MPI_SUCCESS;
+}
+
+static void release_receipt(struct request *request)
+{
+    part_from_message((struct receipt *)request);
+    persistent_release(request);
 }
 
 int api_bsend(const void *buf, int64_t count, struct datatype *datatype, int dest, int tag,
               struct comm *comm, enum call_form form, struct request **request)
 {
-    static const struct request_type persistent_type = {.start = start,
-                                                        .release = persistent_release};
+    static const struct request_type types[] = {
+        [CALL_NONBLOCKING] = {.cancel = cancel, .release = release_receipt},
+        [CALL_PERSISTENT] = {.start = start, .cancel = cancel, .release = release_receipt}};
     struct operation send = {span_of(buf, count, datatype), dest, tag, CONTEXT_POINT_TO_POINT};
-    if (form == CALL_PERSISTENT) {
-        *request = persistent_new(&persistent_type, &send, comm);
-        return MPI_SUCCESS;
-    }
-    TRY(send_buffered(&send, comm));
-    if (form == CALL_NONBLOCKING)
-        *request = request_new(comm);
-    return MPI_SUCCESS;
+    if (form == CALL_BLOCKING)
+        return send_buffered(&send, comm, NULL);
+    struct request *receipt =
+        persistent_new_of_size(&types[form], &send, comm, sizeof(struct receipt));
+    ((struct receipt *)receipt)->message = NULL;
+    int code = form == CALL_NONBLOCKING ? start(receipt) : MPI_SUCCESS;
+    receipt->active = form == CALL_NONBLOCKING;
+    if (code)
+        object_release(&receipt->object);
+    else
+        *request = receipt;
+    return code;
 }
 
 int buffered_attach(struct send_buffer **place, void *memory, int64_t size)

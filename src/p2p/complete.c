@@ -3,7 +3,7 @@
 #include "api.h"
 #include "base/error.h"
 #include "p2p/receive.h"
-#include "p2p/send.h"
+#include "p2p/withdrawal.h"
 
 /* The requests of one call. */
 struct request_set {
@@ -174,7 +174,12 @@ static int results_code(const struct results *results)
 int complete_all(enum completion how, int count, MPI_Request *handles, int *flag,
                  MPI_Status *statuses)
 {
-    bool reached = reach(how, all_are_complete, &(struct request_set){count, handles, 0});
+    bool reached;
+    /* Meanwhile another thread may cancel a send that the search has passed, and so reopen it. */
+    do
+        reached = reach(how, all_are_complete, &(struct request_set){count, handles, 0});
+    while (UNLIKELY(withdrawals_under_way) && reached &&
+           !all_are_complete(&(struct request_set){count, handles, 0}));
     if (flag)
         *flag = reached;
     struct results results = {.statuses = statuses};
@@ -285,8 +290,8 @@ static int cancel(struct request *request)
     }
     if (request->receive)
         receive_cancel(request->receive);
-    else if (request->send)
-        send_cancel(request->send);
+    else
+        withdrawal_start(request, request->send);
     wait_notify();
     return MPI_SUCCESS;
 }

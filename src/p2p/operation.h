@@ -64,6 +64,16 @@ static ALWAYS_INLINE void operation_send(struct request *owner, const struct ope
         send_start(owner, endpoint, &envelope, data, mode);
 }
 
+/* The same for a request that the program may cancel. */
+static ALWAYS_INLINE void operation_send_revocably(struct request *owner,
+                                                   const struct operation *send,
+                                                   const struct span *data, enum send_mode mode)
+{
+    if (LIKELY(send->rank != MPI_PROC_NULL))
+        owner->departure = send_next_departure(comm_endpoint(owner->comm, send->rank));
+    operation_send(owner, send, data, mode);
+}
+
 static ALWAYS_INLINE struct receive *operation_prepare_receive(struct request *owner,
                                                                const struct span *data)
 {

@@ -25,7 +25,7 @@ void persistent_release(struct request *request)
 static int start_send(struct request *request, enum send_mode mode)
 {
     const struct operation *send = &((struct persistent *)request)->operation;
-    operation_send(request, send, &send->data, mode);
+    operation_send_revocably(request, send, &send->data, mode);
     return MPI_SUCCESS;
 }
 
@@ -80,7 +80,7 @@ int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest,
         *request = persistent_new(&persistent_sends[mode], &send, comm);
     } else {
         *request = request_new(comm);
-        operation_send(*request, &send, &send.data, mode);
+        operation_send_revocably(*request, &send, &send.data, mode);
     }
     strict_lend(*request, dest, &send.data, false);
     return MPI_SUCCESS;

@@ -20,8 +20,8 @@ enum frame_kind {
     FRAME_MORE,
     FRAME_ACCEPT,
     FRAME_DATA,
-    FRAME_CANCEL,    /* asks the receiver to forget a rendezvous, if it is still unmatched */
-    FRAME_CANCELLED, /* says that it has */
+    FRAME_WITHDRAW, /* asks the receiver to forget a message, if it is still unmatched */
+    FRAME_VERDICT,  /* the answer */
     FRAME_KINDS
 };
 
@@ -58,11 +58,21 @@ struct piece_body {
     int64_t offset, bytes;
 };
 
-/* FRAME_ACCEPT, FRAME_CANCEL and FRAME_CANCELLED */
+enum withdrawal_verdict { WITHDRAWAL_DONE, WITHDRAWAL_TOO_LATE, WITHDRAWAL_TOO_EARLY };
+
 struct reply_body {
-    struct send *send;
-    struct receive *receive;
-    struct bulk_grant grant;
+    union {
+        struct { /* FRAME_ACCEPT */
+            struct send *send;
+            struct receive *receive;
+            struct bulk_grant grant;
+        };
+        struct {                           /* FRAME_WITHDRAW and FRAME_VERDICT */
+            struct withdrawal *withdrawal; /* only the sender follows it */
+            uint32_t first_frame;          /* see struct departure */
+            enum withdrawal_verdict verdict;
+        };
+    };
 };
 
 _Static_assert(sizeof(struct lead_body) <= FRAME_BODY_BYTES, "a lead must fit in a frame");

@@ -183,6 +183,7 @@ static void keep(struct early_message *message, const struct frame *frame,
 {
     message->entry.envelope = *envelope;
     message->peer = frame_sender(frame);
+    message->first_frame = readers.traffic[frame->sender];
     message->is_inline = frame->kind == FRAME_INLINE;
     match_append(&match_messages, &message->entry);
 }
@@ -274,20 +275,10 @@ void receive_handle_data(const struct frame *frame)
     take_piece(((const struct piece_body *)frame->body)->receive, frame);
 }
 
-void receive_handle_cancel(const struct frame *frame)
+void receive_drop_message(struct early_message *message)
 {
-    struct send *send = ((const struct reply_body *)frame->body)->send;
-    LIST_FOR_EACH(link, &match_messages.entries) {
-        struct early_message *message = (struct early_message *)link;
-        if (message->peer == frame_sender(frame) && !message->is_inline &&
-            extent_of(message)->offer.send == send) {
-            match_remove(&match_messages, &message->entry);
-            message_free(message);
-            endpoint_reply(endpoint_of(frame_sender(frame)), FRAME_CANCELLED,
-                           (struct reply_body){.send = send});
-            return;
-        }
-    }
+    match_remove(&match_messages, &message->entry);
+    message_free(message);
 }
 
 void receive_cancel(struct receive *receive)

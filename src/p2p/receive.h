@@ -31,6 +31,7 @@ struct receive {
 struct early_message {
     struct match_entry entry;
     peer_id peer;
+    unsigned first_frame; /* see struct departure */
     bool is_inline;
     _Alignas(8) char data[]; /* if inline, else a `struct message_extent` and then the eager part */
 };
@@ -73,11 +74,13 @@ static inline void receive_start(struct receive *receive)
 
 void receive_cancel(struct receive *receive);
 
+/* Forgets a waiting message, whose eager part has all come. */
+void receive_drop_message(struct early_message *message);
+
 void receive_handle_inline(const struct frame *frame);
 void receive_handle_lead(const struct frame *frame);
 void receive_handle_more(const struct frame *frame);
 void receive_handle_data(const struct frame *frame);
-void receive_handle_cancel(const struct frame *frame);
 
 /* Whether a piece from another host is the one that is due, in a FRAME_DATA or a FRAME_MORE. */
 bool receive_expects_piece(const struct receive *receive, const struct piece_body *piece);

@@ -26,6 +26,7 @@ static struct request *init(struct request *request, struct comm *comm)
     object_init(&request->object, HANDLE_REQUEST, destroy);
     request_init_on_stack(request, comm);
     request->watchers = NULL;
+    request->departure.endpoint = NULL;
     if (comm)
         object_retain(&comm->object);
     return request;

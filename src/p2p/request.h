@@ -44,6 +44,12 @@ struct request_watcher {
     struct request_watcher *next;
 };
 
+/* Names a message by the frames of traffic that went to its receiver before it. */
+struct departure {
+    struct endpoint *endpoint; /* NULL if there is none to withdraw */
+    unsigned first_frame;
+};
+
 struct request {
     struct object object;
     int pending; /* unfinished parts; it is complete at 0 */
@@ -62,7 +68,9 @@ struct request {
     struct send *send;
     struct receive *receive;
     struct link ready;
-    struct request_watcher *watchers; /* not set on the stack */
+    /* These are not set on the stack. */
+    struct request_watcher *watchers;
+    struct departure departure; /* of its latest send */
 };
 
 static inline void request_reset(struct request *request)

@@ -173,6 +173,7 @@ static bool push(struct send *send, struct staged *staged)
 {
     struct endpoint *endpoint = send->endpoint;
     if (send->stage == SEND_UNSTARTED) {
+        send->owner->departure = send_next_departure(endpoint);
         if (!send->is_rendezvous && send->data.bytes <= INLINE_BYTES) {
             if (!send_inline(endpoint, &send->envelope, &send->data))
                 return false;
@@ -199,7 +200,6 @@ static bool push_first(struct link *list)
 
 bool send_backlog(struct endpoint *endpoint)
 {
-    /* A FRAME_CANCEL must come before any later send that reuses its address. */
     bool worked = endpoint_flush_replies(endpoint);
     if (!list_is_empty(&endpoint->replies))
         return worked;
@@ -316,18 +316,7 @@ void send_handle_accept(const struct reply_body *reply)
     endpoint_add_backlog(send->endpoint);
 }
 
-void send_handle_cancelled(const struct reply_body *reply)
+void send_drop(struct send *send)
 {
-    reply->send->owner->cancelled = true;
-    finish(reply->send);
-}
-
-void send_cancel(struct send *send)
-{
-    if (send->stage == SEND_UNSTARTED) {
-        send_handle_cancelled(&(struct reply_body){.send = send});
-    } else if (send->stage == SEND_OFFERED && !send->cancel_requested) {
-        send->cancel_requested = true;
-        endpoint_reply(send->endpoint, FRAME_CANCEL, (struct reply_body){.send = send});
-    }
+    finish(send);
 }

@@ -10,7 +10,6 @@ struct send {
     struct link link; /* in one of its endpoint's lists, or in `sends_offered` */
     enum { SEND_UNSTARTED, SEND_EAGER, SEND_OFFERED, SEND_STREAMING } stage;
     bool is_rendezvous;
-    bool cancel_requested;
     struct request *owner;
     struct endpoint *endpoint;
     struct envelope envelope;
@@ -25,6 +24,12 @@ struct send {
 
 /* The rendezvous that wait for a receive. */
 extern struct link sends_offered;
+
+/* For a message that starts with the endpoint's next frame. */
+static inline struct departure send_next_departure(struct endpoint *endpoint)
+{
+    return (struct departure){endpoint, endpoint->channel.traffic};
+}
 
 static ALWAYS_INLINE bool send_inline(struct endpoint *endpoint, const struct envelope *envelope,
                                       const struct span *data)
@@ -60,8 +65,9 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
 /* Works on an endpoint's backlog. Returns whether anything went out. */
 bool send_backlog(struct endpoint *endpoint);
 
-void send_cancel(struct send *send);
 void send_handle_accept(const struct reply_body *reply);
-void send_handle_cancelled(const struct reply_body *reply);
+
+/* Ends a send that no receive can take: it has not started, or its offer has been withdrawn. */
+void send_drop(struct send *send);
 
 #endif

@@ -10,6 +10,7 @@
 #include "p2p/send.h"
 #include "p2p/watch.h"
 #include "p2p/wire.h"
+#include "p2p/withdrawal.h"
 #include "transport/arrival.h"
 #include "transport/fabric.h"
 #include "transport/inflow.h"
@@ -81,11 +82,11 @@ static void handle(const struct frame *frame)
     case FRAME_ACCEPT:
         send_handle_accept((const struct reply_body *)frame->body);
         break;
-    case FRAME_CANCEL:
-        receive_handle_cancel(frame);
+    case FRAME_WITHDRAW:
+        withdrawal_handle_request(frame);
         break;
-    case FRAME_CANCELLED:
-        send_handle_cancelled((const struct reply_body *)frame->body);
+    case FRAME_VERDICT:
+        withdrawal_handle_verdict(frame);
         break;
     case FRAME_NOTE:
         note_handle_frame(frame);

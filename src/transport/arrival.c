@@ -2,6 +2,7 @@
 #include "transport/arrival.h"
 #include "bootstrap/bootstrap.h"
 #include "transport/courier.h"
+#include "transport/reader.h"
 #include "transport/remote.h"
 #include <string.h>
 
@@ -99,7 +100,8 @@ const struct frame *arrivals_next_frame(int64_t *payload_bytes)
     memcpy(reading.frame.body, record_body(record), record->body_bytes);
     segment.senders[segment_visitor()] =
         (struct sender){(char *)(record + 1), reading.remote->rank};
-    reading.remote->traffic += CHECKING && frame_kind_is_traffic(record->kind);
+    readers.traffic[segment_visitor()] = reading.remote->traffic;
+    reading.remote->traffic += frame_kind_is_traffic(record->kind);
     *payload_bytes = record->payload_bytes;
     return &reading.frame;
 }

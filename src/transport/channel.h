@@ -21,7 +21,7 @@ enum {
 };
 
 /* Frames of the program's traffic are counted at both ends, so that the deadlock proof can tell
- * that none is in flight. */
+ * that none is in flight, and so that a sender can name a message that it wants back. */
 static inline bool frame_kind_is_traffic(uint8_t kind)
 {
     return kind >= FRAME_FIRST_FREE_KIND;
@@ -109,7 +109,7 @@ static inline void channel_publish(struct channel *channel, struct frame *frame,
     if (channel->on_ring)
         cpu_prefetch_for_write(
             &channel->queue->frames[(channel->position + WRITE_AHEAD) % QUEUE_FRAMES]);
-    channel->traffic += CHECKING && frame_kind_is_traffic(kind);
+    channel->traffic += frame_kind_is_traffic(kind);
     /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
      * short for that reason. */
     if (UNLIKELY(atomic_load_explicit(&channel->mailbox->asleep, memory_order_relaxed)))

@@ -18,6 +18,7 @@ struct inflow {
     bool is_ready, was_told_congested;
     struct hello hello;
     struct stranger *peer; /* NULL until it is admitted */
+    unsigned traffic;      /* frames taken from it; see frame_kind_is_traffic */
     char *buffer;
     int64_t start, end; /* of the unread bytes there; or, before that, of those in `hello` */
 };
@@ -142,6 +143,8 @@ const struct frame *inflows_next_frame(int64_t *payload_bytes)
         frame.sender = segment_visitor();
         memcpy(frame.body, record_body(record), sizeof frame.body);
         segment.senders[frame.sender] = (struct sender){(char *)(record + 1), inflow->peer->peer};
+        readers.traffic[frame.sender] = inflow->traffic;
+        inflow->traffic += frame_kind_is_traffic(frame.kind);
         *payload_bytes = record->payload_bytes;
         return &frame;
     }

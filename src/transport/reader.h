@@ -17,7 +17,8 @@ extern struct readers {
     int count;
     struct mailbox *mailbox;
     struct reader each[1 + RINGS_PER_RANK];
-    unsigned traffic[SEGMENT_RANK_LIMIT]; /* frames taken, by sender; see frame_kind_is_traffic */
+    /* By a frame's sender, the frames before it; see frame_kind_is_traffic and segment_visitor. */
+    unsigned traffic[SEGMENT_RANK_LIMIT + 1];
 } readers;
 
 void readers_start(void);
@@ -51,7 +52,7 @@ static inline const struct frame *reader_peek(const struct reader *reader)
 
 static inline void reader_consume(struct reader *reader, const struct frame *frame)
 {
-    readers.traffic[frame->sender] += CHECKING && frame_kind_is_traffic(frame->kind);
+    readers.traffic[frame->sender] += frame_kind_is_traffic(frame->kind);
     if (++reader->position % CREDIT_BATCH && frame->payload == NO_PAYLOAD)
         return;
     /* Release: our loads from the frames and payloads come before the writer reuses them. */

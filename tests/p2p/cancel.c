@@ -1,6 +1,6 @@
 /* A cancelled operation either completes or leaves no trace.
  *
- * ranks: 1 2
+ * ranks: 1 2 2@2
  */
 #include "message.h"
 
@@ -60,21 +60,88 @@ static void too_late(int bytes)
     FINISH(send);
 }
 
-static void unmatched_send(int bytes, bool synchronous, bool seen)
+typedef int send_maker(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+static send_maker *const SEND_MAKERS[] = {MPI_Isend,     MPI_Issend,     MPI_Ibsend,
+                                          MPI_Send_init, MPI_Ssend_init, MPI_Bsend_init};
+
+static void unmatched_send(int bytes, int maker, bool seen)
 {
+    bool is_persistent = maker >= LENGTH(SEND_MAKERS) / 2;
     unsigned char *out = message_create(bytes, 0);
     MPI_Request request;
-    (synchronous ? MPI_Issend : MPI_Isend)(out, bytes, MPI_BYTE, right, 4, WORLD, &request);
-    if (seen) {
-        MPI_Probe(left, 4, WORLD, MPI_STATUS_IGNORE);
+    SEND_MAKERS[maker](out, bytes, MPI_BYTE, right, 4, WORLD, &request);
+    for (int round = 0; round < 1 + is_persistent; round++) {
+        if (is_persistent)
+            MPI_Start(&request);
+        if (seen) {
+            MPI_Probe(left, 4, WORLD, MPI_STATUS_IGNORE);
+            MPI_Barrier(WORLD);
+            MPI_Cancel(&request); /* twice does no harm */
+        }
+        CHECK_MSG(cancel(&request), "unmatched send %d of %d bytes was not cancelled", maker,
+                  bytes);
         MPI_Barrier(WORLD);
     }
-    CHECK_MSG(cancel(&request), "an unmatched send of %d bytes was not cancelled", bytes);
+    if (is_persistent)
+        MPI_Request_free(&request);
     free(out);
-    MPI_Barrier(WORLD);
+    MPI_Buffer_flush(); /* nothing is left in it */
     message_send(SMALL + 1, right, 4);
     RECEIVE_MESSAGE(SMALL + 1, left, 4);
     MPI_Barrier(WORLD);
+}
+
+/* Only their contents tell these messages apart. There are more than a queue or a pool holds, so
+ * some have left when they are cancelled, some are leaving, and some have not started. */
+static void some_of_many(int bytes)
+{
+    enum { COUNT = 300 };
+    struct test_random random = test_random_stream(bytes);
+    unsigned char *out[COUNT], *in = message_blank(bytes);
+    MPI_Request requests[COUNT];
+    MPI_Status statuses[COUNT];
+    bool is_doomed[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        out[i] = message_create(bytes, i);
+        SEND_MAKERS[i % 2 * 2](out[i], bytes, MPI_BYTE, right, 7, WORLD, &requests[i]);
+    }
+    for (int i = 0; i < COUNT; i++)
+        if ((is_doomed[i] = test_random_below(&random, 4)))
+            MPI_Cancel(&requests[i]);
+    for (int i = 0; i < COUNT; i++)
+        if (is_doomed[i])
+            MPI_Wait(&requests[i], &statuses[i]);
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < COUNT; i++) {
+        if (is_doomed[i])
+            continue;
+        MPI_Recv(in, bytes, MPI_BYTE, left, 7, WORLD, MPI_STATUS_IGNORE);
+        CHECK_MESSAGE(in, bytes, i);
+    }
+    for (int i = 0, cancelled; i < COUNT; i++) {
+        if (!is_doomed[i])
+            MPI_Wait(&requests[i], &statuses[i]);
+        MPI_Test_cancelled(&statuses[i], &cancelled);
+        CHECK_EQ(cancelled, is_doomed[i]);
+        free(out[i]);
+    }
+    free(in);
+    MPI_Barrier(WORLD);
+}
+
+/* Its message stays, since the program has seen the send complete. */
+static void inactive_send(void)
+{
+    unsigned char *out = message_create(SMALL, 8);
+    MPI_Request request;
+    MPI_Send_init(out, SMALL, MPI_BYTE, right, 8, WORLD, &request);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(!cancel(&request));
+    MPI_Barrier(WORLD);
+    RECEIVE_MESSAGE(SMALL, left, 8);
+    MPI_Request_free(&request);
+    free(out);
 }
 
 /* Whichever side wins, the sender and the receiver agree on it. */
@@ -104,11 +171,14 @@ int main(void)
     persistent_receive();
     for (int i = 0; i < LENGTH(TYPICAL_SIZES); i++)
         too_late(TYPICAL_SIZES[i]);
-    for (int seen = 0; seen < 2; seen++) {
-        for (int i = 0; i < LENGTH(TYPICAL_SIZES); i++)
-            unmatched_send(TYPICAL_SIZES[i], true, seen);
-        unmatched_send(LARGE, false, seen);
-    }
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    for (int maker = 0; maker < LENGTH(SEND_MAKERS); maker++)
+        for (int i = 0; i < 2 * LENGTH(TYPICAL_SIZES); i++)
+            unmatched_send(TYPICAL_SIZES[i / 2], maker, i % 2);
+    some_of_many(SMALL);
+    some_of_many(3 * MEDIUM);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+    inactive_send();
     for (int i = 0; i < LENGTH(TYPICAL_SIZES); i++)
         send_races_with_receive(TYPICAL_SIZES[i]);
     return p2p_finalize();
