@@ -100,7 +100,8 @@ def peer(name: str) -> Mpi:
     if name == "openmpi":
         crowded = {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
         return replace(mpi, options=["--allow-run-as-root"], crowded_env=crowded)
-    return replace(mpi, options=["-bind-to", "core"], crowded_env=MPICH_CROWDED)
+    mpi.env |= {"HYDRA_BINDING": "core"}  # the option for this makes spawning fail
+    return replace(mpi, crowded_env=MPICH_CROWDED)
 
 
 def network_peer(name: str) -> Mpi:
