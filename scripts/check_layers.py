@@ -15,7 +15,7 @@ LAYERS = [
     "topo construct",
     "coll",
     "p2p",
-    "check",
+    "check observe",
     "object",
     "datatype op",
     "transport gpu",

@@ -4,9 +4,16 @@ file(MAKE_DIRECTORY ${bin})
 
 find_package(Threads REQUIRED)
 
-file(GLOB launcher_sources CONFIGURE_DEPENDS mpiexec/*.c)
+file(GLOB launcher_sources CONFIGURE_DEPENDS mpiexec/*.c mpiexec/*/*.c)
 list(FILTER launcher_sources EXCLUDE REGEX /main.c$)
-add_library(launcher STATIC ${launcher_sources} ${PROJECT_SOURCE_DIR}/src/base/settings.c)
+set(shared_with_library base/parcel.c base/program_file.c base/settings.c check/spelling.c
+    check/table.c check/text.c observe/ledger.c transport/handover.c)
+list(TRANSFORM shared_with_library PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_library(launcher STATIC ${launcher_sources} ${shared_with_library})
+target_compile_definitions(launcher PRIVATE TUTTI_LINES_FROM_LIBRARY="../libexec/tutti-lines")
+file(GLOB page_parts mpiexec/profile/page/*)
+set_source_files_properties(mpiexec/profile/page.c PROPERTIES OBJECT_DEPENDS "${page_parts}"
+  COMPILE_DEFINITIONS TUTTI_PAGE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/mpiexec/profile/page")
 target_include_directories(launcher PUBLIC mpiexec ${PROJECT_SOURCE_DIR}/src
                            PRIVATE ${HWLOC_INCLUDE_DIRS})
 target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)

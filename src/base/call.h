@@ -28,6 +28,7 @@ struct call {
     const void *buffers[2];
     /* Set with call_blame. It holds a reference. */
     struct object *blamed;
+    struct ledger_lane *lane; /* where a profile times this call, or NULL */
 };
 
 extern _Thread_local struct call this_call __attribute__((tls_model("initial-exec")));

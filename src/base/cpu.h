@@ -29,6 +29,19 @@ static inline void cpu_prefetch_for_write(const void *address)
 #endif
 }
 
+/* A steady count that all cores of a machine share, at half the cost of linux_now. Its rate must be
+ * measured. */
+static inline int64_t cpu_ticks(void)
+{
+#if defined(__x86_64__)
+    return (int64_t)__builtin_ia32_rdtsc();
+#else
+    int64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
 /* From the third argument of a signal handler. */
 uintptr_t cpu_stack_pointer(const void *context);
 

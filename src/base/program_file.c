@@ -21,6 +21,7 @@ static bool line_has_address(char *line, uintptr_t address, struct program_file 
         snprintf(file->path, sizeof file->path, "%s", path);
     }
     file->end = end;
+    file->offset = offset + (address - start);
     return start <= address && address < end && strcmp(path, file->path) == 0;
 }
 
@@ -48,15 +49,15 @@ bool program_file_at(pid_t pid, uintptr_t address, struct program_file *file)
 }
 
 /* posix_spawn would allocate its list of descriptors, and fork runs the program's handlers. */
-static pid_t start(const char *path, const char *argument, int output)
+pid_t program_file_start(char *const *arguments, int output)
 {
-    char *const arguments[] = {(char *)path, (char *)argument, NULL}, *const environment[] = {NULL};
+    char *const environment[] = {NULL};
     /* NOLINTBEGIN(clang-analyzer-*): on Linux the child has descriptors of its own */
     pid_t child = vfork();
     if (child == 0) {
         dup2(output, STDOUT_FILENO);
         close(STDERR_FILENO);
-        execve(path, arguments, environment);
+        execve(arguments[0], arguments, environment);
         _exit(EXIT_FAILURE);
     }
     /* NOLINTEND(clang-analyzer-*) */
@@ -68,7 +69,7 @@ bool program_file_run(const char *path, const char *argument, char *output, size
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return false;
-    pid_t child = start(path, argument, ends[1]);
+    pid_t child = program_file_start((char *[]){(char *)path, (char *)argument, NULL}, ends[1]);
     close(ends[1]);
     ssize_t length = TEMP_FAILURE_RETRY(read(ends[0], output, capacity - 1));
     output[length > 0 ? length : 0] = '\0';

@@ -98,6 +98,11 @@ bool bootstrap_claim_report(void)
     return !launcher || !launcher->claim_report || launcher->claim_report();
 }
 
+void *bootstrap_map_board(int version)
+{
+    return launcher && launcher->map_board ? launcher->map_board(version) : NULL;
+}
+
 void bootstrap_abort(int exit_code)
 {
     if (launcher)

@@ -26,6 +26,9 @@ void bootstrap_get(int owner, const char *key, char *value, size_t capacity);
  * hosts; any other is taken to agree. Safe in a signal handler. */
 bool bootstrap_claim_report(void);
 
+/* The memory of observe/board.h, or NULL unless our own launcher has it in this version. */
+void *bootstrap_map_board(int version);
+
 /* Ends the whole job with this exit code. */
 _Noreturn void bootstrap_abort(int exit_code);
 

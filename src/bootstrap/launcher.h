@@ -11,6 +11,7 @@ struct launcher {
     bool (*claim_report)(void); /* NULL if the launcher cannot judge */
     void (*abort)(int exit_code);
     void (*finish)(void);
+    void *(*map_board)(int version); /* NULL if it has none */
 };
 
 /* Each fills in `job`, describes the placement, and removes the variables that led to it. */

@@ -1,6 +1,7 @@
 /* The client side of the PMI-1 wire protocol: lines of key=value words, over a socket. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parcel.h"
 #include "bootstrap/launcher.h"
 #include "bootstrap/placement.h"
 #include <errno.h>
@@ -13,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,6 +28,8 @@ enum {
 
 static int server = -1;
 static bool server_is_ours;
+static int board_version; /* that the launcher offers, or 0 */
+static int enclosed = -1; /* the descriptor that came with a reply */
 static atomic_bool is_asking;
 static char store_name[NAME_LIMIT];
 static char reply[LINE_LIMIT];
@@ -52,11 +56,10 @@ static bool is_readable_within(int milliseconds)
 static void receive_reply(const char *last)
 {
     for (size_t length = 0; !length || reply[length - 1] != '\n' || !strstr(reply, last);) {
-        ssize_t got = recv(server, reply + length, sizeof reply - 1 - length, 0);
-        if (got == 0 || (got < 0 && errno != EINTR))
+        ssize_t got = parcel_receive(server, reply + length, sizeof reply - 1 - length, &enclosed);
+        if (got <= 0)
             error_die("lost the connection to the launcher");
-        if (got > 0)
-            reply[length += got] = '\0';
+        reply[length += got] = '\0';
     }
 }
 
@@ -151,6 +154,17 @@ static void finish(void)
     close(server);
 }
 
+static void *map_board(int version)
+{
+    if (version != board_version || !try_line("cmd=get_board\n", "") || enclosed < 0)
+        return NULL;
+    size_t bytes = reply_number("bytes");
+    void *board = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, enclosed,
+                       (off_t)bytes * reply_number("index"));
+    close(enclosed);
+    return board == MAP_FAILED ? NULL : board;
+}
+
 /* mpiexec gives a mapping that is too long for one value in parts. */
 static bool read_mapping_in_parts(void)
 {
@@ -213,12 +227,14 @@ static void find_placement(void)
 
 static const struct launcher *greet(void)
 {
-    static const struct launcher pmi = {put, barrier, get, claim_report, abort_job, finish};
+    static const struct launcher pmi = {put,       barrier, get,      claim_report,
+                                        abort_job, finish,  map_board};
     if (job.rank < 0 || job.rank >= job.size)
         error_die("the launcher made this rank %d of %d", job.rank, job.size);
     char name[16];
     ask("cmd=init pmi_version=1 pmi_subversion=1\n");
     server_is_ours = strcmp(reply_value("server", name, sizeof name), "tutti") == 0;
+    board_version = server_is_ours ? reply_number("board") : 0;
     if (server_is_ours) /* it is meant for ranks, not for the jobs that they start */
         unsetenv("OMPI_MCA_hook");
     ask("cmd=get_my_kvsname\n");

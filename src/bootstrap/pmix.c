@@ -114,7 +114,7 @@ static void find_placement(void)
 
 const struct launcher *pmix_start(void)
 {
-    static const struct launcher pmix = {put, barrier, get, NULL, abort_job, finish};
+    static const struct launcher pmix = {put, barrier, get, NULL, abort_job, finish, NULL};
     library = dlopen("libpmix.so.2", RTLD_LAZY | RTLD_GLOBAL); /* its plug-ins need its symbols */
     if (!library)
         error_die("this program's launcher speaks PMIx, but: %s; add its folder to "

@@ -5,7 +5,7 @@
 #ifndef CHECK_PLACE_H
 #define CHECK_PLACE_H
 
-#include "check/text.h"
+#include "check/spelling.h"
 #include "object/peer.h"
 
 /* The call that returns to `site` in the process of `peer`. */
@@ -32,11 +32,5 @@ void place_add_this_call(struct text *text);
  * in turn, and the handler must then call place_give_up_on_stack. */
 void place_add_interruption(struct text *text);
 void place_give_up_on_stack(void);
-
-/* Adds the first `length` bytes of `marked`, with each mark replaced by words. */
-void place_spell_out(struct text *text, const char *marked, size_t length);
-
-/* Says how to get source lines, if a place has been spelt out without one. */
-void place_add_advice(struct text *text);
 
 #endif

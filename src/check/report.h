@@ -3,13 +3,13 @@
 #define CHECK_REPORT_H
 
 #include "check/place.h"
+#include "check/table.h"
 #include "object/comm.h"
 
 /* Its texts may hold places. */
 struct report {
     struct text heading, advice;
-    struct report_row *rows;
-    int row_count, row_capacity;
+    struct table table;
 };
 
 /* Whether this rank is the first to fail, and so must explain the failure and then end the job. A
@@ -21,8 +21,7 @@ enum { REPORT_SECONDS = 10 }; /* how long the others wait */
 /* Whether no rank has yet warned of this site of ours. */
 bool report_claim_warning(uintptr_t site);
 
-/* Each line of `lines` is a row: a place, a tab, and what the rank does there. A line with no tab
- * is a remark, which follows the rows. */
+/* See table_add_rows. */
 void report_add_rows(struct report *report, peer_id rank, const char *lines);
 bool report_has_rank(const struct report *report, peer_id rank);
 

@@ -2,6 +2,7 @@
 #include "check/wait_record.h"
 #include "bootstrap/bootstrap.h"
 #include "check/mismatch.h"
+#include "observe/python.h"
 #include <inttypes.h>
 
 static void add_collective(struct text *row, const struct unfinished *operation, bool is_this_call)
@@ -25,11 +26,17 @@ static void add_message(struct text *row, const struct unfinished *operation)
     }
 }
 
+void wait_record_add_call(struct text *row)
+{
+    if (!python_add_this_call(row))
+        place_add_this_call(row);
+    text_add(row, "\t%s", this_call.function);
+}
+
 void wait_record_describe(struct text *row, const struct unfinished *first, int64_t count)
 {
     bool is_this_call = envelope_site(&first->envelope) == (uintptr_t)this_call.site;
-    place_add_this_call(row);
-    text_add(row, "\t%s", this_call.function);
+    wait_record_add_call(row);
     if (collective_word_kind(first->envelope.collective) == COLLECTIVE_Finalize)
         return;
     text_add(row, is_this_call ? ": " : ", with unfinished: ");

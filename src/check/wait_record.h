@@ -14,6 +14,9 @@ struct unfinished {
     struct envelope envelope; /* its key, the site in its origin, and its collective word */
 };
 
+/* Starts a row with the place and the name of the current call. */
+void wait_record_add_call(struct text *row);
+
 /* Adds the row of a rank that waits in the current call. `first` is the operation that best
  * explains the wait, of `count` in all. */
 void wait_record_describe(struct text *row, const struct unfinished *first, int64_t count);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "entry/argument.h"
+#include "observe/observe.h"
 #include "world/world.h"
 
 #define ENTRY_FAIL_IF(wrong, error) \
@@ -29,6 +30,7 @@ static inline int entry_begin(const char *function)
     this_call.function = function;
     if (call_threads_multiple)
         call_lock();
+    observe_call_begins(function);
     return LIKELY(world_is_open()) ? MPI_SUCCESS : entry_out_of_time();
 }
 
@@ -51,6 +53,7 @@ static inline int entry_begin_anytime(const char *function)
 /* `target` is the object whose handler hears of an error, or NULL if the call names none. */
 static inline int entry_end(int code, struct object *target)
 {
+    observe_call_ends();
     if (UNLIKELY(code))
         code = entry_raise(code, target);
     if (this_call.holds_lock)

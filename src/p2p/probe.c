@@ -41,13 +41,17 @@ static bool has_message(void *pattern)
     return match_find_message(pattern);
 }
 
-static void await_message(struct match_key *pattern, struct comm *comm)
+/* Returns whether there is one. */
+static bool seek_message(struct match_key *pattern, struct comm *comm, bool waits)
 {
     struct dependency probe = {
         .noun = "a message from", .comm = comm, .key = *pattern, .site = this_call.site};
     dependency_add(&probe);
-    wait_until(has_message, pattern);
+    if (waits)
+        wait_until(has_message, pattern);
+    bool is_found = waits || wait_test(has_message, pattern);
     dependency_remove(&probe);
+    return is_found;
 }
 
 int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
@@ -64,10 +68,10 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
         return MPI_SUCCESS;
     }
     struct match_key pattern = operation_pattern(source, tag, comm->context);
-    if (!found)
-        await_message(&pattern, comm);
-    else if (!(*found = wait_test(has_message, &pattern)))
+    if (!seek_message(&pattern, comm, !found) && found) {
+        *found = false;
         return MPI_SUCCESS;
+    }
     struct match_entry *entry = match_find_message(&pattern);
     const struct envelope *envelope = &entry->envelope;
     status_fill(status, envelope->key.source, envelope->key.tag, envelope->bytes, false);

@@ -268,6 +268,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
                 const struct span *data, enum send_mode mode)
 {
     wire_introduce(endpoint, envelope);
+    observe_message(endpoint->channel.rank, data->bytes, envelope->collective);
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
         return;
     enqueue(owner, endpoint, envelope, data,
@@ -285,6 +286,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
     bool any_left = false;
     for (int i = 0; i < count; i++) {
         wire_introduce(targets[i], envelope);
+        observe_message(targets[i]->channel.rank, data->bytes, envelope->collective);
         if (try_whole(targets[i], envelope, data, &staged))
             continue;
         enqueue(owner, targets[i], envelope, data,

@@ -2,6 +2,7 @@
 #ifndef P2P_SEND_H
 #define P2P_SEND_H
 
+#include "observe/observe.h"
 #include "p2p/endpoint.h"
 #include "p2p/request.h"
 
@@ -49,8 +50,11 @@ static ALWAYS_INLINE bool send_inline(struct endpoint *endpoint, const struct en
 static ALWAYS_INLINE bool send_try(struct endpoint *endpoint, const struct envelope *envelope,
                                    const struct span *data)
 {
-    return data->bytes <= INLINE_BYTES && LIKELY(!(endpoint->has_backlog | endpoint->is_remote)) &&
-           send_inline(endpoint, envelope, data);
+    if (data->bytes > INLINE_BYTES || UNLIKELY(endpoint->has_backlog | endpoint->is_remote) ||
+        !send_inline(endpoint, envelope, data))
+        return false;
+    observe_message(endpoint->channel.rank, data->bytes, envelope->collective);
+    return true;
 }
 
 /* Sends what it can now. Anything left becomes a part of `owner`. */

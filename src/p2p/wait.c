@@ -9,6 +9,7 @@
 #include "p2p/seat.h"
 #include "p2p/send.h"
 #include "p2p/watch.h"
+#include "p2p/whereabouts.h"
 #include "p2p/wire.h"
 #include "p2p/withdrawal.h"
 #include "transport/arrival.h"
@@ -99,6 +100,12 @@ static void handle(const struct frame *frame)
     }
 }
 
+static ALWAYS_INLINE void observe_frame(const struct frame *frame)
+{
+    if (observe_is_timing() && frame_kind_is_traffic(frame->kind))
+        profile_note_frame(frame_sender(frame));
+}
+
 static void wake_satisfied_followers(void)
 {
     LIST_FOR_EACH(link, &followers) {
@@ -121,6 +128,7 @@ static bool take_frame(const struct frame *(*next_frame)(int64_t *payload_bytes)
     int64_t payload_bytes;
     for (const struct frame *frame; (frame = next_frame(&payload_bytes));) {
         wire_check(frame, payload_bytes);
+        observe_frame(frame);
         handle(frame);
         if (frame_kind_is_traffic(frame->kind))
             return true;
@@ -158,6 +166,7 @@ static ALWAYS_INLINE bool progress(void)
         if (!frame)
             continue;
         uint8_t kind = frame->kind;
+        observe_frame(frame);
         if (LIKELY(kind == FRAME_INLINE))
             receive_handle_inline(frame);
         else
@@ -182,6 +191,7 @@ static ALWAYS_INLINE bool progress(void)
         worked = receives_pull(wait_is_crowded ? CROWDED_PULL_PATIENCE : PULL_PATIENCE);
     if (UNLIKELY(call_threads_multiple) && worked)
         wait_notify();
+    observe_pass(worked);
     return worked;
 }
 
@@ -211,6 +221,7 @@ static void doze(struct lull *lull)
         lull->polls = 0;
         wake_satisfied_followers();
     } else {
+        whereabouts_before_sleep(lull->length);
         wait_sleeps++;
         stand_aside(lull->next_sleep);
         lull->next_sleep = min64(4 * lull->next_sleep, LONGEST_SLEEP);
@@ -289,8 +300,11 @@ static void follow(wait_condition *is_over, void *argument)
         .is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
     wait_notify();
     list_append(&followers, &self.link);
+    observe_pass(false);
     while (some_thread_polls && !is_over(argument))
         call_await(&self.woken);
+    if (observe_is_timing() && is_over(argument))
+        profile_note_handover();
     list_remove(&self.link);
     pthread_cond_destroy(&self.woken);
 }
@@ -329,6 +343,7 @@ bool wait_test(wait_condition *is_over, void *argument)
     for (int pass = 0; pass < TEST_PASS_LIMIT; pass++) {
         if (!progress()) {
             watch_after_failed_test();
+            whereabouts_after_failed_test();
             /* The program is probably polling, for a rank that needs this core. */
             if (wait_is_crowded)
                 stand_aside(0);

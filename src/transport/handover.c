@@ -1,5 +1,6 @@
 /* Passing a descriptor over an abstract Unix socket. */
 #include "transport/handover.h"
+#include "base/parcel.h"
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -7,24 +8,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-/* A one-byte message with room for one descriptor. */
-struct parcel {
-    struct msghdr message;
-    struct iovec vector;
-    char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static struct cmsghdr *parcel_init(struct parcel *parcel)
-{
-    *parcel = (struct parcel){.vector = {&parcel->byte, 1}};
-    parcel->message = (struct msghdr){.msg_iov = &parcel->vector,
-                                      .msg_iovlen = 1,
-                                      .msg_control = parcel->control,
-                                      .msg_controllen = sizeof parcel->control};
-    return (struct cmsghdr *)parcel->control;
-}
 
 static bool is_same_user(int connection)
 {
@@ -103,13 +86,7 @@ int handover_send(int connection, int descriptor)
 {
     if (connection < 0)
         return -1;
-    struct parcel parcel;
-    struct cmsghdr *rights = parcel_init(&parcel);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(sizeof descriptor);
-    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-    if (TEMP_FAILURE_RETRY(sendmsg(connection, &parcel.message, MSG_NOSIGNAL)) < 0)
+    if (parcel_send(connection, "", 1, descriptor) < 0)
         return close_and_fail(connection, errno);
     return close(connection);
 }
@@ -118,14 +95,10 @@ int handover_receive(int connection)
 {
     if (connection < 0)
         return -1;
-    struct parcel parcel;
-    struct cmsghdr *rights = parcel_init(&parcel);
-    ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC));
-    /* The kernel drops a descriptor that this process has no room for. */
-    if (bytes <= 0 || rights->cmsg_type != SCM_RIGHTS)
+    int descriptor = -1;
+    ssize_t bytes = parcel_receive(connection, &(char){0}, 1, &descriptor);
+    if (descriptor < 0)
         return close_and_fail(connection, bytes < 0 ? errno : bytes ? EMFILE : ECONNRESET);
     close(connection);
-    int descriptor;
-    memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
     return descriptor;
 }

@@ -8,6 +8,7 @@
 #include "check/crash.h"
 #include "coll/coll.h"
 #include "construct/connection.h"
+#include "observe/observe.h"
 #include "p2p/dispute.h"
 #include "p2p/endpoint.h"
 #include "p2p/wait.h"
@@ -32,6 +33,7 @@ static void join(void)
 {
     settings_read();
     bootstrap_start();
+    observe_start();
     if (job.rank == 0)
         settings_warn_of_misspellings();
     /* Under a launcher stdout may be a pipe, where libc would hold lines back, and lose them if the
@@ -41,6 +43,7 @@ static void join(void)
     wait_start();
     comm_start_world();
     crash_start();
+    observe_joined();
     world_has_joined = true;
     member = getpid();
 }
@@ -81,6 +84,7 @@ static void leave(void)
     membership_meet_all(); /* a report on what is left over needs the others alive */
     switchboard_close();
     fabric_finish();
+    observe_finish();
     bootstrap_finish();
 }
 

@@ -1,8 +1,9 @@
 /* tutti-lines: names the place in the user's own code that a stack passes through. The library runs
  * it to write a report.
  *
- * Its argument lists frames, innermost first, each as OFFSET:FILE and then a byte 3. It prints '+'
- * and FILE:LINE, or without line tables '-' and FUNCTION+OFFSET. */
+ * An argument lists frames, innermost first, each as OFFSET:FILE and then a byte 3. For each
+ * argument it prints '+' and FILE:LINE, or without line tables '-' and FUNCTION+OFFSET; and a NUL.
+ */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
@@ -97,31 +98,44 @@ static struct place place_in(Dwfl_Module *module, const char *path, uint64_t off
     return place;
 }
 
-static struct place place_of(const char *path, uint64_t offset)
+/* A file stays open for as long as the frames are in it. */
+static Dwfl_Module *module_of(const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, false);
-    dwfl_report_end(session, NULL, NULL);
-    struct place place = place_in(module, path, offset);
+    static Dwfl *session;
+    static Dwfl_Module *module;
+    static const char *open_path;
+    if (open_path && strcmp(path, open_path) == 0)
+        return module;
     dwfl_end(session);
-    return place;
+    session = dwfl_begin(&callbacks);
+    module = dwfl_report_elf(session, path, path, -1, 0, false);
+    dwfl_report_end(session, NULL, NULL);
+    open_path = path;
+    return module;
+}
+
+static struct place best_place(char *frames)
+{
+    struct place best = {NOTHING, ""};
+    for (char *frame; best.worth != OWN_LINE && (frame = strsep(&frames, "\3"));) {
+        uint64_t offset = strtoull(frame, &frame, 16);
+        if (*frame != ':')
+            break;
+        struct place place = place_in(module_of(frame + 1), frame + 1, offset);
+        if (place.worth > best.worth)
+            best = place;
+    }
+    return best;
 }
 
 int main(int argc, char **argv)
 {
-    struct place best = {NOTHING, ""};
-    char *rest = argc == 2 ? argv[1] : NULL;
-    for (char *frame; best.worth != OWN_LINE && (frame = strsep(&rest, "\3"));) {
-        uint64_t offset = strtoull(frame, &frame, 16);
-        if (*frame != ':')
-            break;
-        struct place place = place_of(frame + 1, offset);
-        if (place.worth > best.worth)
-            best = place;
+    for (int i = 1; i < argc; i++) {
+        struct place best = best_place(argv[i]);
+        if (best.worth == NOTHING)
+            return EXIT_FAILURE;
+        printf("%c%s%c", best.worth == OWN_LINE ? '+' : '-', best.name, '\0');
     }
-    if (best.worth == NOTHING)
-        return EXIT_FAILURE;
-    printf("%c%s", best.worth == OWN_LINE ? '+' : '-', best.name);
-    return EXIT_SUCCESS;
+    return argc > 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

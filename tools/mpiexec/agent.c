@@ -5,6 +5,7 @@
 #include "brief.h"
 #include "exchange.h"
 #include "link.h"
+#include "profile/harvest.h"
 #include "ranks.h"
 #include "tree.h"
 
@@ -84,6 +85,7 @@ int agent_run(const struct guard *guard)
         link_drain(&parent, MAX_BACKLOG_BYTES);
     }
     ranks_drain_output();
+    harvest_report();
     link_send(&parent, &(struct message){.type = REPORT_DONE});
     link_drain(&parent, 0);
     guard_kill_descendants();

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 static int epoll_fd;
@@ -47,6 +48,27 @@ void events_close(struct watch *watch)
     control(EPOLL_CTL_DEL, watch, 0);
     close(watch->fd);
     watch->fd = -1;
+}
+
+static void read_timer(struct watch *watch)
+{
+    uint64_t count;
+    if (read(watch->fd, &count, sizeof count) > 0)
+        ((struct timer *)watch)->fire();
+}
+
+void timer_init(struct timer *timer, void (*fire)(void))
+{
+    *timer = (struct timer){{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), read_timer}, fire};
+    if (timer->watch.fd < 0)
+        die(EXIT_FAILURE, "timerfd_create: %m");
+    events_add(&timer->watch);
+}
+
+void timer_set(struct timer *timer, int milliseconds)
+{
+    struct timespec period = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    timerfd_settime(timer->watch.fd, 0, &(struct itimerspec){period, period}, NULL);
 }
 
 void events_serve(int64_t deadline)

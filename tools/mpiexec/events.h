@@ -17,5 +17,15 @@ void events_want_room(struct watch *watch, bool wanted);
 /* Whether nobody reads the other end any more. */
 bool events_has_hung_up(const struct watch *watch);
 void events_close(struct watch *watch);
+
+struct timer {
+    struct watch watch;
+    void (*fire)(void);
+};
+
+void timer_init(struct timer *timer, void (*fire)(void));
+/* Has it fire every so often from now on, or with 0 never. */
+void timer_set(struct timer *timer, int milliseconds);
+
 /* Serves what is ready, waiting no later than the deadline (of clock_ms, or NEVER). */
 void events_serve(int64_t deadline);

@@ -137,12 +137,17 @@ void guard_kill_descendants(void)
     }
 }
 
+static int epilogue_seconds;
+
 /* A handler, since the job may be stuck in a write to a full pipe. */
 static void on_guard_death(int signal)
 {
     (void)signal;
     guard_kill_descendants();
-    _exit(EXIT_FAILURE);
+    if (!epilogue_seconds)
+        _exit(EXIT_FAILURE);
+    alarm(epilogue_seconds);
+    kill(getpid(), SIGTERM);
 }
 
 bool guard_signal_ends_job(int signal)
@@ -182,7 +187,7 @@ static _Noreturn void leave_after(int status, int interruption)
 static _Noreturn void watch_over(pid_t runner, const sigset_t *signals)
 {
     /* Past this, the runner is stuck on output that nobody reads. */
-    const struct timespec patience = {.tv_sec = INTERRUPT_GRACE_MS / 1000 + 1};
+    const struct timespec patience = {.tv_sec = INTERRUPT_GRACE_MS / 1000 + 1 + epilogue_seconds};
     for (int interruption = 0;;) {
         siginfo_t info;
         int status, signal = sigtimedwait(signals, &info, interruption ? &patience : NULL);
@@ -220,6 +225,7 @@ static void block_signals(struct guard *guard)
 
 void guard_start(struct guard *guard)
 {
+    epilogue_seconds = guard->epilogue_seconds;
     block_signals(guard);
     if (guard_has_children())
         for_each_child(OWN_CHILDREN, note_bystander, NULL);

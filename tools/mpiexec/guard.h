@@ -8,6 +8,7 @@
 enum { INTERRUPT_GRACE_MS = 2000 };
 
 struct guard {
+    int epilogue_seconds; /* set first: how long the child may go on once the job is stopped */
     pid_t pid;
     sigset_t signals;       /* blocked: SIGCHLD, and those that the guard passes on */
     sigset_t original_mask; /* for the ranks */

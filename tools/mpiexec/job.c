@@ -10,9 +10,12 @@
 #include "kvs.h"
 #include "output.h"
 #include "pmi.h"
+#include "profile/harvest.h"
+#include "profile/profile.h"
 #include "ranks.h"
 #include "spawn.h"
 #include "tree.h"
+#include "where/where.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -44,8 +47,9 @@ static struct {
     enum phase phase;
     int64_t deadline;
     int time_limit; /* in seconds */
-    bool decided;   /* the first failure has been seen */
-    int reporter;   /* it has explained that failure itself, and its end gives the status */
+    const char *time_limit_name;
+    bool decided; /* the first failure has been seen */
+    int reporter; /* it has explained that failure itself, and its end gives the status */
     int status;
     bool has_met_open_mpi;    /* what follows is pages of its complaints */
     struct message first_end; /* of a rank, which no barrier can do without */
@@ -198,6 +202,7 @@ static void on_report(const struct message *report)
         judge_claim(report);
         break;
     case REPORT_ENDED:
+        where_take(report);
         judge_exit(report);
         if (--job.running == 0)
             enter_phase(ENDING, LEFTOVER_WAIT_MS);
@@ -207,6 +212,12 @@ static void on_report(const struct message *report)
         break;
     case REPORT_HOST_FAILED:
         fail_host(report);
+        break;
+    case REPORT_STATE:
+        where_take(report);
+        break;
+    case REPORT_PROFILE:
+        profile_take(report);
         break;
     default:
         exchange_serve(report);
@@ -222,18 +233,24 @@ static void check_barrier(void)
                  : "exited while other ranks wait for it in another MPI_Init");
 }
 
-/* The name is the one that other launchers read. */
-static void set_time_limit(void)
+/* The variable is the one that other launchers read. */
+static void set_time_limit(const struct options *options)
 {
-    job.time_limit = setting_number("MPIEXEC_TIMEOUT", -1, 0);
+    job.time_limit_name = options->timeout < 0 ? "MPIEXEC_TIMEOUT" : "--timeout";
+    job.time_limit =
+        options->timeout < 0 ? setting_number(job.time_limit_name, -1, 0) : options->timeout;
     if (job.time_limit > 0)
         job.deadline = clock_ms() + 1000 * (int64_t)job.time_limit;
 }
 
-static void run_out_of_time(void)
+static void run_out_of_time(const char *whereabouts)
 {
-    char *message = text_format("stopping the job after %d s (MPIEXEC_TIMEOUT sets this limit)",
-                                job.time_limit);
+    if (job.phase != RUNNING) /* it has ended while its ranks were asked */
+        return;
+    if (whereabouts)
+        output_say(whereabouts);
+    char *message = text_format("stopping the job after %d s (%s sets this limit)", job.time_limit,
+                                job.time_limit_name);
     output_say(message);
     free(message);
     interrupt(EXIT_TIMED_OUT, SIGTERM, false);
@@ -242,7 +259,8 @@ static void run_out_of_time(void)
 static void advance_phase(void)
 {
     if (job.phase == RUNNING) {
-        run_out_of_time();
+        job.deadline = NEVER;
+        where_ask(run_out_of_time);
         return;
     }
     tree_order(job.phase == ENDING ? order_for_all(ORDER_SIGNAL_ALL, SIGTERM)
@@ -318,7 +336,8 @@ int job_run(struct options *options, struct guard *guard)
     publish_mapping(mapping);
     free(mapping);
     sprintf(kvs_name, "tutti_%d_%x", getpid(), (unsigned)clock_ms());
-    set_time_limit();
+    set_time_limit(options);
+    profile_init(options, &job.layout);
     job.guard = guard;
     job.running = options->ranks;
     bool spans_hosts = job.layout.host_count > 1;
@@ -330,6 +349,7 @@ int job_run(struct options *options, struct guard *guard)
     output_init(options->ranks, options->tag_output);
     tree_init(&job.layout, on_report, ranks_obey);
     exchange_init(job.layout.hosts->rank_count);
+    where_init(options, &job.layout, guard->pid);
     ranks_init(options, &job.layout, guard, on_signal);
     if (spans_hosts)
         start_other_hosts(options);
@@ -339,5 +359,8 @@ int job_run(struct options *options, struct guard *guard)
     if (spans_hosts)
         guard_kill_descendants();
     finish_output(options->ranks);
+    harvest_report();
+    if (!profile_write())
+        decide(EXIT_FAILURE);
     return job.status;
 }

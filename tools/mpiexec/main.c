@@ -6,6 +6,7 @@
 #include "job.h"
 #include "login.h"
 #include "options.h"
+#include "profile/profile.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -61,6 +62,7 @@ int main(int argc, char **argv)
     brief_keep_command_line(argv);
     options_parse(&options, argc, argv);
     warn_of_misspelt_settings(&options);
+    guard.epilogue_seconds = options.profile ? PROFILE_WRITING_SECONDS : 0;
     guard_start(&guard);
     return job_run(&options, &guard);
 }

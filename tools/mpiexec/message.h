@@ -20,6 +20,8 @@ enum message_type {
     REPORT_ENDED,       /* value: its wait status; text: its enum pmi_state, in one byte */
     REPORT_FAILED,      /* value: an exit status; text: what the rank did */
     REPORT_HOST_FAILED, /* value: an exit status; text: the whole message */
+    REPORT_STATE,       /* value: the question; text: see where/state.h */
+    REPORT_PROFILE,     /* text: see profile/record.h */
     REPORT_DONE,        /* no process is left below this link */
 
     ORDER_BRIEF,        /* text: see brief.h */
@@ -30,6 +32,7 @@ enum message_type {
     ORDER_SIGNAL_RANKS, /* value: the signal */
     ORDER_SIGNAL_ALL,   /* the same, for the ranks' children too */
     ORDER_KILL,
+    ORDER_ASK, /* what the ranks are doing; value: a number for the question */
 
     MESSAGE_TYPE_COUNT
 };

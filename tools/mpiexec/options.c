@@ -146,6 +146,20 @@ static void set_check(struct parser *parser)
     add_variable(&parser->options->variables, "TUTTI_CHECK", value);
 }
 
+static void set_timeout(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    if (!text_to_int(value, &parser->options->timeout) || parser->options->timeout < 0)
+        die(EXIT_USAGE, "%s needs a whole number of seconds, not '%s'", parser->option, value);
+}
+
+static void set_profile(struct parser *parser)
+{
+    parser->options->profile = take_value(parser);
+    if (!*parser->options->profile || *parser->options->profile == '-')
+        die(EXIT_USAGE, "%s needs a folder, not '%s'", parser->option, parser->options->profile);
+}
+
 static void set_mapping(struct parser *parser)
 {
     const char *value = take_value(parser);
@@ -206,6 +220,8 @@ static const struct {
      "start each line of output with its rank"},
     {"bind-to", set_binding, "--bind-to LEVEL", BINDING_LEVEL_NAMES},
     {"check", set_check, "--check=MODE", "set TUTTI_CHECK to on, warn or strict"},
+    {"timeout", set_timeout, "--timeout SECONDS", "then say where the ranks are, and stop the job"},
+    {"profile", set_profile, "--profile DIR", "say where the time went, and write a report to DIR"},
     {"usize", set_universe_size, "-usize N", "set MPI_UNIVERSE_SIZE"},
     {"argc", set_word_count, "-argc N",
      "the program and its arguments are N words, colons and all"},
@@ -272,6 +288,7 @@ static bool parse_section(struct parser *parser)
 void options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){.programs = allocated(calloc(argc, sizeof(struct program)))};
+    options->timeout = -1;
     struct parser parser = {.next = argv + 1, .options = options};
     for (bool more = true; more;) {
         parser.program = &options->programs[options->program_count++];

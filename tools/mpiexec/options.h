@@ -33,6 +33,8 @@ struct options {
     struct variables variables;
     const struct binding_level *bind_to; /* NULL for the default */
     bool tag_output;
+    int timeout;         /* in seconds; 0 for none, or -1 if not given */
+    const char *profile; /* a folder, or NULL */
 };
 
 /* Exits on a bad command line, --help or --version. The result points into argv. */

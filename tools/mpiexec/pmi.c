@@ -1,9 +1,9 @@
 /* Serves the PMI-1 wire protocol: lines of blank-separated name=value fields, the first being cmd.
  *
- * Requests may be pipelined, and are answered in order. There are two extensions: the answer to
- * init carries server=tutti, and cmd=claim_report asks to be the rank that explains a failure. */
+ * Requests may be pipelined, and are answered in order. docs/running.md lists the extensions. */
 #include "pmi.h"
 
+#include "boards.h"
 #include "events.h"
 #include "exchange.h"
 #include "kvs.h"
@@ -91,8 +91,8 @@ static void serve_init(struct client *client, const struct request *request)
     bool known = strcmp(request->pmi_version, "1") == 0;
     if (known)
         client->state = PMI_ACTIVE;
-    reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d server=tutti",
-          known ? 0 : -1);
+    reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d board=%d server=tutti",
+          known ? 0 : -1, BOARD_VERSION);
 }
 
 static void serve_put(struct client *client, const struct request *request)
@@ -118,6 +118,13 @@ static void serve_abort(struct client *client, const struct request *request)
     free(what);
 }
 
+static void serve_board(struct client *client)
+{
+    send_replies(client);
+    if (client->replies.length || !boards_hand_over((int)(client - clients), client->watch.fd))
+        reply(client, "cmd=board rc=-1");
+}
+
 static void serve_request(struct client *client, const struct request *request)
 {
     const char *cmd = request->cmd;
@@ -132,6 +139,8 @@ static void serve_request(struct client *client, const struct request *request)
         reply(client, "cmd=my_kvsname rc=0 kvsname=%s", kvs_name);
     } else if (strcmp(cmd, "get_universe_size") == 0) {
         reply(client, "cmd=universe_size rc=0 size=%d", job_size);
+    } else if (strcmp(cmd, "get_board") == 0) {
+        serve_board(client);
     } else if (strcmp(cmd, "put") == 0) {
         serve_put(client, request);
     } else if (strcmp(cmd, "get") == 0) {

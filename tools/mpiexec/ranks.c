@@ -1,13 +1,16 @@
 /* The ranks of this host. */
 #include "ranks.h"
 
+#include "boards.h"
 #include "capture.h"
 #include "events.h"
 #include "input.h"
 #include "link.h"
 #include "pmi.h"
+#include "profile/harvest.h"
 #include "spawn.h"
 #include "tree.h"
+#include "where/inquiry.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -58,6 +61,9 @@ void ranks_init(const struct options *options, const struct layout *layout,
     spawn_init(options, here.count, &guard->original_mask);
     capture_init(here.count);
     pmi_init(options->ranks, here.count, report_failure);
+    boards_init(options->ranks, here.count, options->profile);
+    harvest_init(layout->hosts);
+    inquiry_init(layout->hosts, here.pids);
 
     here.signals = (struct watch){signalfd(-1, &guard->signals, SFD_CLOEXEC), read_signals};
     if (here.signals.fd < 0)
@@ -126,6 +132,7 @@ bool ranks_start_next(void)
 static void report_end(int local_rank, int wait_status)
 {
     read_signals(&here.signals); /* a rank that Ctrl-C killed is not to blame */
+    harvest_note_end(local_rank);
     char state[2] = {(char)pmi_close(local_rank)};
     capture_drain(local_rank);
     tree_report((struct message){.type = REPORT_ENDED,
@@ -222,6 +229,9 @@ void ranks_obey(const struct message *order)
         break;
     case ORDER_KILL:
         kill_all();
+        break;
+    case ORDER_ASK:
+        inquiry_begin(order->value);
         break;
     default:
         die(EXIT_FAILURE, "unknown order %d", order->type);

@@ -1,6 +1,8 @@
 /* Fatal errors, memory, text, settings, threads and a clock. */
 #include "support.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -29,6 +31,17 @@ void *allocated(void *memory)
     if (!memory)
         die(EXIT_FAILURE, "out of memory");
     return memory;
+}
+
+/* For the files that are shared with the library. */
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return allocated(reallocarray(block, count, size));
+}
+
+char *memory_copy_of_string(const char *text)
+{
+    return allocated(strdup(text));
 }
 
 char *text_format(const char *format, ...)
@@ -64,6 +77,43 @@ bool text_is_among(const char *word, size_t length, const char *names)
         names += name_length + (names[name_length] == ' ');
     }
     return false;
+}
+
+char text_printable_byte(char byte)
+{
+    return (char)((unsigned char)byte < ' ' || byte == '\x7f' ? '?' : byte);
+}
+
+char *text_printable(const char *text)
+{
+    char *copy = allocated(strdup(text));
+    for (char *next = copy; *next; next++)
+        *next = text_printable_byte(*next);
+    return copy;
+}
+
+/* Returns "STATE PARENT ...", which follows the process's name; or "". */
+static const char *read_status(pid_t pid)
+{
+    static char line[256];
+    snprintf(line, sizeof line, "/proc/%d/stat", pid);
+    FILE *file = fopen(line, "re");
+    line[file ? fread(line, 1, sizeof line - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    const char *name_end = strrchr(line, ')');
+    return name_end && name_end[1] ? name_end + 2 : "";
+}
+
+char process_state(pid_t pid)
+{
+    return *read_status(pid);
+}
+
+pid_t process_parent(pid_t pid)
+{
+    const char *status = read_status(pid);
+    return *status ? (pid_t)strtol(status + 1, NULL, 10) : 0;
 }
 
 const char *setting_text(const char *name)

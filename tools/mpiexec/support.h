@@ -1,12 +1,14 @@
 /* What mpiexec and tutti need: fatal errors, memory, text, settings, threads and a clock. */
 #pragma once
 
+#include "base/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
@@ -22,6 +24,13 @@ bool text_to_int(const char *text, int *value);
 bool text_starts_with(const char *text, const char *start);
 /* Whether the first `length` bytes of `word` are one of the blank-separated `names`. */
 bool text_is_among(const char *word, size_t length, const char *names);
+/* For a terminal: a control character becomes a question mark. The text is allocated. */
+char text_printable_byte(char byte);
+char *text_printable(const char *text);
+
+/* The letter for a process's state, and its parent. Both are 0 if there is no such process. */
+char process_state(pid_t pid);
+pid_t process_parent(pid_t pid);
 
 /* An environment variable, or NULL if it is unset or empty. */
 const char *setting_text(const char *name);

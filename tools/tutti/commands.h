@@ -3,3 +3,4 @@
 
 /* Each gets the words after its name, with a NULL after the last, and returns the exit status. */
 int command_settings(int count, char **words);
+int command_where(int count, char **words);

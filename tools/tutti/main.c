@@ -12,6 +12,7 @@ static const struct command {
     int most_words;
     const char *arguments, *help;
 } COMMANDS[] = {
+    {"where", command_where, 1, "[PID]", "say what each rank of a running job is doing"},
     {"settings", command_settings, 0, "", "list every setting, with its value and meaning"},
 };
 

@@ -1,0 +1,70 @@
+/* The hooks by which `tutti where` and `mpiexec --profile` see a rank. Without a profile they cost
+ * three stores a call, and a test each. */
+#ifndef OBSERVE_OBSERVE_H
+#define OBSERVE_OBSERVE_H
+
+#include "base/call.h"
+#include "observe/board.h"
+#include "observe/profile.h"
+
+/* False only in a build that measures what the hooks cost. */
+#ifdef TUTTI_WITHOUT_OBSERVING
+#define OBSERVING 0
+#else
+#define OBSERVING 1
+#endif
+
+/* A private one, unless our own launcher has given one. */
+extern struct board *own_board;
+
+/* Before and after the rank meets the others, and once it has left them. */
+void observe_start(void);
+void observe_joined(void);
+void observe_finish(void);
+
+static inline bool observe_is_timing(void)
+{
+    return OBSERVING && UNLIKELY(this_call.lane);
+}
+
+/* These two are called with the lock, if there is one. */
+static inline void observe_call_begins(const char *function)
+{
+    if (!OBSERVING)
+        return;
+    struct board *board = own_board;
+    atomic_store_explicit(&board->function, function, memory_order_relaxed);
+    atomic_store_explicit(&board->site, this_call.site, memory_order_relaxed);
+    atomic_store_explicit(&board->presence, BOARD_INSIDE, memory_order_relaxed);
+    if (UNLIKELY(profile_ledger))
+        profile_begin_call();
+}
+
+static inline void observe_call_ends(void)
+{
+    if (OBSERVING)
+        atomic_store_explicit(&own_board->presence, BOARD_OUTSIDE, memory_order_relaxed);
+    if (observe_is_timing())
+        profile_end_call();
+}
+
+/* A message is on its way to a peer. */
+static inline void observe_message(int peer, int64_t bytes, bool is_collective)
+{
+    if (OBSERVING && UNLIKELY(profile_ledger))
+        profile_count_message(peer, bytes, is_collective);
+}
+
+/* A pass of progress has found work, or none. */
+static inline void observe_pass(bool has_worked)
+{
+    if (observe_is_timing())
+        profile_note_pass(has_worked);
+}
+
+static inline bool observe_is_asked(void)
+{
+    return OBSERVING && atomic_load_explicit(&own_board->question, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,138 @@
+/* The index of a ledger's sites. A site holds its function's name and its place in a file, so it
+ * can be named once the rank is gone. */
+#include "observe/sites.h"
+#include "base/call.h"
+#include "base/memory.h"
+#include "base/program_file.h"
+#include "observe/ledger.h"
+#include "observe/python.h"
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SLOT_BITS = 13,
+    SLOTS = 1 << SLOT_BITS,
+    /* Once only this much room is left, new places share one site for each MPI function. */
+    SPARE_SITES = 1024,
+    SPARE_NAME_BYTES = 48 * SPARE_SITES + PATH_MAX,
+    /* The last site takes whatever has no room even so. */
+    LAST_SITE = LEDGER_SITES - 1
+};
+
+struct key {
+    const char *function;
+    const void *code; /* a return address, the name of a Python file, or NULL for any other place */
+    int line;         /* in Python */
+};
+
+static struct slot {
+    struct key key;
+    int site; /* or IN_MPI4PY */
+} * slots;
+static int slot_count;
+
+enum { IN_MPI4PY = -1 };
+
+void sites_start(struct ledger *ledger)
+{
+    slots = memory_array(SLOTS, sizeof *slots);
+    ledger->name_bytes += !ledger->name_bytes;
+}
+
+static ALWAYS_INLINE struct slot *find_slot(struct key key)
+{
+    uint64_t hash =
+        ((uintptr_t)key.code + (uintptr_t)key.function + key.line) * 0x9e3779b97f4a7c15U;
+    for (uint64_t i = hash >> (64 - SLOT_BITS);; i++) {
+        struct slot *slot = &slots[i % SLOTS];
+        if ((slot->key.code == key.code && slot->key.function == key.function &&
+             slot->key.line == key.line) ||
+            !slot->key.function)
+            return slot;
+    }
+}
+
+static uint32_t add_name(struct ledger *ledger, const char *name)
+{
+    size_t bytes = strlen(name) + 1;
+    const char *known = memmem(ledger->names, ledger->name_bytes, name, bytes);
+    if (known)
+        return (uint32_t)(known - ledger->names);
+    if (bytes > LEDGER_NAME_BYTES - ledger->name_bytes)
+        return 0;
+    memcpy(ledger->names + ledger->name_bytes, name, bytes);
+    return (ledger->name_bytes += bytes) - bytes;
+}
+
+static int fill_slot(struct key key, int site)
+{
+    *find_slot(key) = (struct slot){key, site};
+    slot_count++;
+    return site;
+}
+
+static int add_site(struct ledger *ledger, struct key key, const char *file, uint64_t offset)
+{
+    int index = (int)ledger->totals.site_count;
+    if (index >= LAST_SITE) {
+        ledger->sites[LAST_SITE].function = add_name(ledger, "other functions");
+        ledger->totals.site_count = LEDGER_SITES;
+        return LAST_SITE;
+    }
+    ledger->sites[index] = (struct ledger_site){.function = add_name(ledger, key.function),
+                                                .file = add_name(ledger, file),
+                                                .offset = offset,
+                                                .is_source = key.line};
+    ledger->totals.site_count++;
+    return fill_slot(key, index);
+}
+
+static bool has_room(const struct ledger *ledger)
+{
+    return ledger->totals.site_count < LEDGER_SITES - SPARE_SITES && slot_count < SLOTS / 2 &&
+           ledger->name_bytes < LEDGER_NAME_BYTES - SPARE_NAME_BYTES;
+}
+
+static int find_other_places(struct ledger *ledger)
+{
+    struct key key = {.function = this_call.function};
+    const struct slot *slot = find_slot(key);
+    return slot->key.function ? slot->site : add_site(ledger, key, "", 0);
+}
+
+static COLD int add_return_address(struct ledger *ledger, struct key key)
+{
+    static struct program_file file;             /* most sites are in the same one */
+    uintptr_t address = (uintptr_t)key.code - 1; /* the call's own last byte */
+    if (!has_room(ledger))
+        return find_other_places(ledger);
+    if ((address < file.start || address >= file.end) &&
+        !program_file_at(getpid(), address, &file)) {
+        file.end = 0;
+        return fill_slot(key, find_other_places(ledger));
+    }
+    if (python_is_binding(file.path))
+        return fill_slot(key, IN_MPI4PY);
+    return add_site(ledger, key, file.path, address - file.start);
+}
+
+static NO_INLINE int find_python_line(struct ledger *ledger)
+{
+    struct python_place place;
+    if (!python_find_caller(&place))
+        return find_other_places(ledger);
+    struct key key = {this_call.function, place.file, place.line};
+    const struct slot *slot = find_slot(key);
+    if (slot->key.function)
+        return slot->site;
+    return has_room(ledger) ? add_site(ledger, key, place.file, place.line)
+                            : find_other_places(ledger);
+}
+
+int sites_find_this_call(struct ledger *ledger)
+{
+    struct key key = {this_call.function, this_call.site, 0};
+    const struct slot *slot = find_slot(key);
+    int site = LIKELY(slot->key.function) ? slot->site : add_return_address(ledger, key);
+    return LIKELY(site != IN_MPI4PY) ? site : find_python_line(ledger);
+}

@@ -1,0 +1,121 @@
+/* Running tutti-lines on many places at a time, since reading a large program's tables is slow. */
+#include "profile/places.h"
+
+#include "base/program_file.h"
+#include "support.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Keeps a command line short of its limit, even with the longest paths. */
+enum { BATCH = 256 };
+
+struct place {
+    const char *file;
+    uint64_t offset;
+    char *answer; /* as from tutti-lines, or NULL */
+};
+
+static void *places; /* a tree, in which a file's places are neighbours */
+static struct place *batch[BATCH];
+static int batch_count;
+
+static int compare_places(const void *a, const void *b)
+{
+    const struct place *left = a, *right = b;
+    int order = strcmp(left->file, right->file);
+    return order ? order : (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static struct place *find(const struct ledger *ledger, const struct ledger_site *site)
+{
+    struct place wanted = {ledger->names + site->file, site->offset, NULL};
+    struct place **found = allocated(tsearch(&wanted, &places, compare_places));
+    if (*found == &wanted)
+        *found = memcpy(allocated(malloc(sizeof wanted)), &wanted, sizeof wanted);
+    return *found;
+}
+
+static bool is_address(const struct ledger *ledger, const struct ledger_site *site)
+{
+    return ledger->names[site->file] && !site->is_source;
+}
+
+void places_add(const struct ledger *ledger)
+{
+    for (uint32_t i = 0; i < ledger->totals.site_count; i++)
+        if (is_address(ledger, &ledger->sites[i]))
+            find(ledger, &ledger->sites[i]);
+}
+
+/* Returns the helper's process, or -1. */
+static pid_t start_helper(int output)
+{
+    char path[PATH_MAX], *arguments[BATCH + 2] = {path};
+    if (!program_file_beside_library(TUTTI_LINES_FROM_LIBRARY, path, sizeof path))
+        return -1;
+    for (int i = 0; i < batch_count; i++)
+        arguments[i + 1] = text_format("%" PRIx64 ":%s", batch[i]->offset, batch[i]->file);
+    pid_t pid = program_file_start(arguments, output);
+    for (int i = 0; i < batch_count; i++)
+        free(arguments[i + 1]);
+    return pid;
+}
+
+static void look_up_batch(void)
+{
+    int ends[2];
+    if (batch_count && pipe2(ends, O_CLOEXEC) == 0) {
+        pid_t helper = start_helper(ends[1]);
+        close(ends[1]);
+        FILE *answers = allocated(fdopen(ends[0], "r"));
+        for (int i = 0; i < batch_count; i++) {
+            char *answer = NULL;
+            if (getdelim(&answer, &(size_t){0}, '\0', answers) > 1)
+                batch[i]->answer = answer;
+            else
+                free(answer);
+        }
+        fclose(answers);
+        if (helper > 0)
+            waitpid(helper, NULL, 0);
+    }
+    batch_count = 0;
+}
+
+static void add_to_batch(const void *node, VISIT visit, int depth)
+{
+    (void)depth;
+    if (visit != postorder && visit != leaf)
+        return;
+    batch[batch_count++] = *(struct place *const *)node;
+    if (batch_count == BATCH)
+        look_up_batch();
+}
+
+void places_look_up(void)
+{
+    twalk(places, add_to_batch);
+    look_up_batch();
+}
+
+const char *places_name(const struct ledger *ledger, const struct ledger_site *site,
+                        bool *lacks_line)
+{
+    static char name[NAME_MAX + 32];
+    const char *file = basename(ledger->names + site->file);
+    if (!is_address(ledger, site)) {
+        snprintf(name, sizeof name, *file ? "%s:%" PRIu64 : "other places", file, site->offset);
+        return name;
+    }
+    const char *answer = find(ledger, site)->answer;
+    *lacks_line |= !answer || *answer != '+';
+    snprintf(name, sizeof name, "%s+0x%" PRIx64, file, site->offset);
+    return answer ? answer + 1 : name;
+}

@@ -1,0 +1,12 @@
+/* Where a job's mpiexec listens for `tutti where`. It answers a connection with text, and closes
+ * it.
+ */
+#pragma once
+
+#include "transport/handover.h"
+
+#include <sys/types.h>
+
+/* `job` is the process that the user started. With 0, this is how the addresses of all this user's
+ * jobs begin. */
+struct handover_address where_address(pid_t job);

@@ -1,0 +1,115 @@
+/* Listening for `tutti where`, and gathering the ranks' states. */
+#include "where/where.h"
+
+#include "events.h"
+#include "support.h"
+#include "tree.h"
+#include "where/address.h"
+#include "where/inquiry.h"
+#include "where/picture.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { CLIENT_LIMIT = 8, PATIENCE_MS = INQUIRY_LIMIT_MS + 3000 };
+
+static const struct options *job_options;
+static const struct layout *job_layout;
+static pid_t job_pid;
+static int64_t started_at;
+static bool *has_ended;
+
+static struct watch listener;
+static int clients[CLIENT_LIMIT], client_count;
+static void (*on_done)(const char *text);
+
+static int question, unanswered;
+static struct picture picture; /* with no ranks unless a question is open */
+static struct timer patience;
+
+static void finish(void)
+{
+    struct text text = {0};
+    char *program = text_printable(job_options->programs->argv[0]);
+    text_add(&text, "job %d (%.200s) after %.1f s: ", job_pid, program,
+             (double)(clock_ms() - started_at) / 1000);
+    free(program);
+    bool uses_mpi = picture_finish(&picture, &text);
+    timer_set(&patience, 0);
+    for (; client_count; close(clients[--client_count]))
+        send(clients[client_count - 1], text.data, text.length, MSG_NOSIGNAL | MSG_DONTWAIT);
+    void (*done)(const char *text) = on_done;
+    on_done = NULL;
+    text.data[text.length - 1] = '\0';
+    if (done)
+        done(uses_mpi ? text.data : NULL);
+}
+
+static void ask(void)
+{
+    if (picture.ranks)
+        return;
+    picture_start(&picture, job_options->ranks, job_layout);
+    unanswered = 0;
+    for (int rank = 0; rank < job_options->ranks; rank++) {
+        if (has_ended[rank])
+            picture.ranks[rank].state.activity = ACTIVITY_EXITED;
+        unanswered += !has_ended[rank];
+    }
+    timer_set(&patience, unanswered ? PATIENCE_MS : 1);
+    tree_order((struct message){.type = ORDER_ASK, .host = EVERY_HOST, .value = ++question});
+}
+
+void where_ask(void (*done)(const char *text))
+{
+    on_done = done;
+    ask();
+}
+
+void where_take(const struct message *report)
+{
+    has_ended[report->rank] |= report->type == REPORT_ENDED;
+    struct pictured_rank *rank = picture.ranks ? &picture.ranks[report->rank] : NULL;
+    if (!rank || rank->state.activity != ACTIVITY_UNKNOWN)
+        return;
+    if (report->type == REPORT_ENDED) {
+        rank->state.activity = ACTIVITY_EXITED;
+    } else if (report->value == question && report->length >= sizeof rank->state) {
+        memcpy(&rank->state, report->text, sizeof rank->state);
+        rank->rows = allocated(strdup(report->text + sizeof rank->state));
+    } else {
+        return;
+    }
+    if (--unanswered == 0)
+        finish();
+}
+
+static void on_connection(struct watch *watch)
+{
+    int client = handover_accept(watch->fd);
+    if (client < 0) {
+        if (errno == EMFILE || errno == ENFILE) /* or it would be ready for ever */
+            events_close(watch);
+    } else if (client_count == CLIENT_LIMIT) {
+        close(client);
+    } else {
+        clients[client_count++] = client;
+        ask();
+    }
+}
+
+void where_init(const struct options *options, const struct layout *layout, pid_t job)
+{
+    job_options = options;
+    job_layout = layout;
+    job_pid = job;
+    started_at = clock_ms();
+    has_ended = allocated(calloc(options->ranks, sizeof *has_ended));
+    timer_init(&patience, finish);
+    struct handover_address address = where_address(job);
+    listener = (struct watch){handover_listen_at(&address, CLIENT_LIMIT), on_connection};
+    if (listener.fd >= 0) /* the job can run without */
+        events_add(&listener);
+}
