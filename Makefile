@@ -4,6 +4,7 @@
 #   make demo                install missing packages, build, and run an example on 4 ranks
 #   make test                install missing packages, build, and run the tests
 #   make test-cluster        the long tests across hosts: 64 hosts, and other MPIs; needs root
+#   make test-page           install chromium if it is missing, and test a profile's page in it
 #   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
 #   make test-threads        run the threaded tests under ThreadSanitizer, in BUILD-threads
 #   make conformance [PARTS='mpich/pt2pt mpi4py/2'] [HOSTS=2]
@@ -29,7 +30,7 @@ SANITIZE = BUILD="$(BUILD)-sanitize" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTUTTI_SANITIZ
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
 .PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
-.PHONY: test-threads conformance
+.PHONY: test-page test-threads conformance
 .NOTPARALLEL:
 
 all:
@@ -52,6 +53,10 @@ test: packages cluster-packages all
 
 test-cluster: packages cluster-packages all
 	$(CTEST) -C long -L long $(CTEST_FLAGS)
+
+test-page: packages all
+	-@scripts/install-packages browser
+	$(CTEST) -C browser -L browser $(CTEST_FLAGS)
 
 test-sanitize: export LSAN_OPTIONS = suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0
 test-sanitize:
