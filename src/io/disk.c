@@ -11,17 +11,29 @@
 
 enum { LEAST_RESERVED = 1 << 20 };
 
+/* A mapping needs the right to read too, so that is asked for first. */
+static int open_descriptor(const char *name, int flags, int permissions)
+{
+    int descriptor = -1;
+    if ((flags & O_ACCMODE) == O_WRONLY)
+        descriptor = open(name, (flags & ~O_ACCMODE) | O_RDWR | O_CLOEXEC, permissions);
+    return descriptor >= 0 ? descriptor : open(name, flags | O_CLOEXEC, permissions);
+}
+
 int disk_open(struct disk *disk, int flags, int permissions)
 {
     struct stat status;
     struct statfs system;
-    disk->descriptor = open(disk->name, flags | O_CLOEXEC, permissions);
+    disk->descriptor = open_descriptor(disk->name, flags, permissions);
     if (disk->descriptor < 0 || fstat(disk->descriptor, &status) ||
         fstatfs(disk->descriptor, &system))
         return errno;
     disk->is_writable = (flags & O_ACCMODE) != O_RDONLY;
     disk->needs_locks = system.f_type == NFS_SUPER_MAGIC;
     disk->likes_reserve = system.f_type == EXT4_SUPER_MAGIC;
+    disk->may_be_mapped = S_ISREG(status.st_mode) &&
+                          (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+                           system.f_type == TMPFS_MAGIC);
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 

@@ -14,6 +14,7 @@ struct disk {
     bool is_writable;
     bool is_dirty;      /* changed by this process since the last disk_sync */
     bool needs_locks;   /* its hosts' caches agree only on ranges that are locked */
+    bool may_be_mapped; /* stores to a mapping change just those bytes, for all readers */
     bool likes_reserve; /* see disk_reserve */
 };
 

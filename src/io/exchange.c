@@ -255,6 +255,26 @@ static void gather_summaries(struct coll *coll)
         pass(coll, false, rank, span_of_bytes(&exchange->summaries[rank], bytes));
 }
 
+static void go_alone(struct coll *coll)
+{
+    transfer_alone(&exchange_of(coll)->transfer);
+}
+
+/* Working programs rely on a collective access coming after all ranks' earlier ones. */
+static void meet(struct coll *coll)
+{
+    struct span nothing = span_of_bytes(NULL, 0);
+    coll_describe(coll, nothing);
+    coll->request.is_exchange = true;
+    for (int rank = 0; rank < coll->size; rank++) {
+        if (rank != coll->rank) {
+            coll_send(coll, rank, nothing);
+            coll_receive(coll, rank, nothing);
+        }
+    }
+    coll->next = go_alone;
+}
+
 static void free_patterns(struct pattern *patterns, int count)
 {
     for (int i = 0; patterns && i < count; i++)
@@ -306,7 +326,7 @@ struct request *exchange_start(const struct transfer *transfer)
               transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, comm, 0);
     exchange->coll.envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
     comm->collective_count++;
-    exchange->coll.next = gather_summaries;
+    exchange->coll.next = plan_never_merges(file) ? meet : gather_summaries;
     object_retain(&file->object);
     file->exchanges++;
     request->type = &type;

@@ -18,7 +18,8 @@ struct file {
     int64_t pointer; /* in etypes */
     struct shared_pointer shared;
     bool is_atomic;
-    char *path_to_delete; /* on rank 0, with MPI_MODE_DELETE_ON_CLOSE */
+    bool some_view_has_gaps; /* on any rank */
+    char *path_to_delete;    /* on rank 0, with MPI_MODE_DELETE_ON_CLOSE */
 
     int hosts;
     int *aggregators; /* all ranks: the first of each host, then the second of each, and so on */

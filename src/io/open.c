@@ -3,9 +3,11 @@
 #include "base/errhandler.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "coll/coll.h"
 #include "construct/construct.h"
 #include "io/errhandler.h"
 #include "io/vote.h"
+#include "transport/locker.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -52,6 +54,7 @@ static void destroy(struct object *object)
     struct file *file = (struct file *)object;
     disk_close(&file->disk);
     view_clear(&file->view);
+    locker_give(file->shared.locker);
     file->comm->owner = NULL; /* a request may outlast the file */
     object_release(&file->comm->object);
     free(file->disk.name);
@@ -118,6 +121,16 @@ static void choose_aggregators(struct file *file, const int64_t *indices)
     free(starts);
 }
 
+static int place_shared_pointer(struct file *file)
+{
+    if (file->hosts > 1 || file->shared.is_private)
+        return MPI_SUCCESS;
+    int locker = file->shared.locker = file->comm->rank == 0 ? locker_take() : NO_LOCKER;
+    TRY(coll_bcast_bytes(COLLECTIVE_File_open, &locker, sizeof locker, 0, file->comm, NULL));
+    file->shared.true_count = locker_find(comm_peer(file->comm, 0), locker);
+    return MPI_SUCCESS;
+}
+
 /* Rank 0 goes first, and alone may create the file. `all` has room for a number from each rank. */
 static int open_on_all_ranks(struct file *file, const struct info *info, int64_t *all)
 {
@@ -140,7 +153,7 @@ static int open_on_all_ranks(struct file *file, const struct info *info, int64_t
     choose_aggregators(file, all);
     file->hints = hints_default(comm->size, file->hosts);
     hints_take(&file->hints, info, comm->size);
-    return MPI_SUCCESS;
+    return place_shared_pointer(file);
 }
 
 int api_file_open(struct comm *comm, const char *filename, int amode, struct info *info,

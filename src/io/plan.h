@@ -20,6 +20,9 @@ struct plan {
 
 struct summary plan_summarize(const struct transfer *transfer);
 
+/* Whether all ranks know the plan without hearing of each other's accesses. */
+bool plan_never_merges(const struct file *file);
+
 /* On rank 0, from the summaries of all ranks. It also reserves space for a write. */
 struct plan plan_make(const struct file *file, bool writes, const struct summary *summaries);
 

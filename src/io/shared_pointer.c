@@ -1,4 +1,5 @@
-/* The shared pointer's count lives in the file system's table of byte-range locks.
+/* The shared pointer's count lives in shared memory, or else in the file system's table of
+ * byte-range locks.
  *
  * A rank shows the count that it left by a mark: a lock on one byte, that far into a slot of
  * offsets beyond any data. Another finds the highest mark by asking which locks are in its way. So
@@ -13,6 +14,7 @@
 #include "base/linux.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <time.h>
 
 enum { SLOTS = 1024, LONGEST_PAUSE = 20 * MILLISECOND };
@@ -22,6 +24,7 @@ enum { SLOTS = 1024, LONGEST_PAUSE = 20 * MILLISECOND };
 #define IDS (INT64_C(1) << 50)
 #define FIRST_SLOT (DISK_LIMIT + (INT64_C(1) << 61))
 #define SLOT_BYTES (INT64_C(1) << 51)
+#define HIGHEST_COUNT (SLOT_BYTES - 4)
 
 static int mark(const struct disk *disk, int64_t offset)
 {
@@ -109,7 +112,7 @@ static int advance(struct shared_pointer *pointer, const struct disk *disk, int6
     if (!pointer->is_private)
         TRY(catch_up(pointer, disk));
     *value = shared_pointer_get(pointer);
-    if (etypes > SLOT_BYTES - 4 - pointer->count)
+    if (etypes > HIGHEST_COUNT - pointer->count)
         return EOVERFLOW;
     if (!pointer->is_private && etypes)
         TRY(move_mark(pointer, disk, pointer->count + etypes));
@@ -117,9 +120,24 @@ static int advance(struct shared_pointer *pointer, const struct disk *disk, int6
     return 0;
 }
 
+static int advance_in_memory(struct shared_pointer *pointer, int64_t etypes, int64_t *value)
+{
+    pointer->count = *pointer->true_count;
+    do {
+        if (etypes > HIGHEST_COUNT - pointer->count)
+            return EOVERFLOW;
+    } while (!atomic_compare_exchange_weak(pointer->true_count, &pointer->count,
+                                           pointer->count + etypes));
+    *value = shared_pointer_get(pointer);
+    pointer->count += etypes;
+    return 0;
+}
+
 int shared_pointer_take(struct shared_pointer *pointer, const struct disk *disk, int64_t etypes,
                         int64_t *value)
 {
+    if (pointer->true_count)
+        return advance_in_memory(pointer, etypes, value);
     if (pointer->is_private)
         return advance(pointer, disk, etypes, value);
     TRY(enter_guard(disk));

@@ -1,12 +1,14 @@
 /* Independent reads and writes.
  *
- * A write is a system call for each run of the view, since the gaps are not ours to rewrite. A read
- * of short runs fetches the gaps too, and picks its bytes out of a buffer. */
+ * A write is a system call for each run of the view, or goes through a mapping, since the gaps are
+ * not ours to rewrite. A read of short runs fetches the gaps too, and picks its bytes out of a
+ * buffer. */
 #include "io/transfer.h"
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "io/datarep.h"
+#include "io/mapped.h"
 
 enum { SIEVE_BYTES = 256 * 1024, STAGE_BYTES = 1024 * 1024 };
 
@@ -65,7 +67,7 @@ void transfer_fail(struct transfer *transfer, int number)
 struct mover {
     struct disk *disk;
     const struct view *view;
-    bool writes, may_sieve;
+    bool writes, ascends;
     char *sieve; /* or NULL */
     int number;
 };
@@ -118,9 +120,14 @@ static bool choose_step(const struct view *view, struct stretch *step)
 
 static int64_t move_packed(struct mover *mover, struct stretch stretch, char *memory)
 {
-    if (!mover->may_sieve)
-        return move_each_run(mover, stretch, memory);
     int64_t done = 0;
+    if (mover->writes && mover->ascends && mover->disk->may_be_mapped &&
+        !mover->view->layout->dense)
+        done = mapped_write(mover->disk, mover->view, stretch, memory);
+    if (mover->writes || !mover->ascends) {
+        struct stretch rest = {stretch.position + done, stretch.bytes - done};
+        return done + move_each_run(mover, rest, memory + done);
+    }
     for (int64_t wanted = 0; done == wanted && done < stretch.bytes;) {
         struct stretch step = {stretch.position + done, stretch.bytes - done};
         done += choose_step(mover->view, &step) ? read_through_sieve(mover, step, memory + done)
@@ -151,8 +158,7 @@ static int64_t move_staged(struct mover *mover, int64_t position, struct span da
 static int move(struct transfer *transfer, bool ascends)
 {
     struct file *file = transfer->file;
-    struct mover mover = {&file->disk, &file->view, transfer->writes,
-                          .may_sieve = ascends && !transfer->writes};
+    struct mover mover = {&file->disk, &file->view, transfer->writes, .ascends = ascends};
     struct stretch stretch = transfer_stretch(transfer);
     if (transfer->writes && file->view.layout->dense)
         disk_reserve(&file->disk, view_offset_of(&file->view, stretch.position), stretch.bytes);

@@ -2,6 +2,7 @@
 #include "io/view.h"
 #include "api.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "datatype/construct.h"
 #include "io/datarep.h"
 #include "io/vote.h"
@@ -146,7 +147,13 @@ int api_file_set_view(struct file *fh, MPI_Offset disp, struct datatype *etype,
     struct view view = {disp, retained(etype), .filetype = retained(filetype)};
     vote_await_exchanges(fh);
     struct vote vote = {.code = complete_view(&view, fh, datarep)};
+    vote.own = !vote.code && !view.layout->dense;
+    vote.all = memory_array(fh->comm->size, sizeof *vote.all);
     int code = vote_hold(fh, COLLECTIVE_File_set_view, vote);
+    bool has_gaps = false;
+    for (int rank = 0; rank < fh->comm->size; rank++)
+        has_gaps |= vote.all[rank];
+    free(vote.all);
     if (code) {
         view_clear(&view);
         return code;
@@ -156,6 +163,7 @@ int api_file_set_view(struct file *fh, MPI_Offset disp, struct datatype *etype,
             view_offset_of(&fh->view, shared_pointer_get(&fh->shared) * fh->view.etype_bytes);
     view_clear(&fh->view);
     fh->view = view;
+    fh->some_view_has_gaps = has_gaps;
     fh->pointer = 0;
     shared_pointer_set(&fh->shared, 0);
     return api_file_set_info(fh, info);

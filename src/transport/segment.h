@@ -12,6 +12,8 @@ enum {
     QUEUE_FRAMES = 128,
     RINGS_PER_RANK = 32,
     CLAIMS_PER_RANK = 512,
+    LOCKERS_PER_RANK = 64,
+    LOCKER_BYTES = 256,
     FRAME_BODY_BYTES = 120,
     CHUNK_BYTES = 32 * 1024,
     POOL_SHARED_CHUNKS = 64 /* a pool has these, and one in reserve for each peer */
@@ -56,6 +58,7 @@ struct mailbox {
 struct home {
     struct queue rings[RINGS_PER_RANK];
     _Atomic uint64_t claims[CLAIMS_PER_RANK];
+    _Alignas(CACHE_PAIR) char lockers[LOCKERS_PER_RANK][LOCKER_BYTES]; /* see locker.h */
     _Alignas(4096) char pool[];
 };
 

@@ -100,6 +100,31 @@ static void check_overlapping_view(void)
     MPI_File_close(&file);
 }
 
+/* Each rank writes short runs alone, over old contents and past their end. A place in each tile is
+ * nobody's. */
+static void check_many_short_runs(void)
+{
+    enum { RUN = 500, RUNS = 9000, START = 4099 };
+    size_t tile = (size_t)(test_size() + 1) * RUN, length = START + RUNS * tile - RUN;
+    char *expected = test_alloc(length, 1), *data = test_alloc(RUNS, RUN);
+    memset(expected, '-', length / 2);
+    io_set_contents(expected, length / 2);
+    for (size_t run = 0; run < RUNS; run++) {
+        memset(data + run * RUN, (int)run + test_rank(), RUN);
+        for (int rank = 0; rank < test_size(); rank++)
+            memset(expected + START + run * tile + rank * RUN, (int)run + rank, RUN);
+    }
+    MPI_File file = io_open(MPI_MODE_WRONLY, (const char *[]){"sync_on_close", "false", NULL});
+    MPI_Datatype runs;
+    MPI_Type_vector(RUNS, RUN, (int)tile, MPI_BYTE, &runs);
+    io_set_view(file, START + test_rank() * RUN, MPI_BYTE, runs, "native");
+    MPI_File_write(file, data, RUNS * RUN, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+    io_check_contents(expected, length);
+    free(expected);
+    free(data);
+}
+
 int main(void)
 {
     io_start();
@@ -111,5 +136,6 @@ int main(void)
     check_read_after_slow_write(file);
     MPI_File_close(&file);
     check_overlapping_view();
+    check_many_short_runs();
     io_finish();
 }
