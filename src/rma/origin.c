@@ -4,6 +4,7 @@
 #include "p2p/wait.h"
 #include "rma/message.h"
 #include "rma/region.h"
+#include "rma/shared_lock.h"
 
 /* A long run of operations makes progress this often, so that finished ones do not pile up. */
 enum { TRANSFERS_PER_PROGRESS = 64 };
@@ -174,13 +175,24 @@ static struct transfer *start_access(struct win *win, int rank, const struct acc
     return transfer;
 }
 
+static void lock_on_demand(struct win *win, int rank)
+{
+    struct target *target = &win->targets[rank];
+    if (!target->control) {
+        command_and_forget(win, rank, ORDER_LOCK_SILENTLY);
+    } else {
+        shared_lock_take(win, rank, LOCK_SHARED);
+        if (target->lock) /* another thread took it during the wait */
+            shared_lock_release(win, rank, LOCK_SHARED);
+    }
+    target->lock = LOCK_SHARED;
+}
+
 void origin_access(struct win *win, int rank, const struct access *access, struct request **request)
 {
     struct target *target = &win->targets[rank];
-    if (win->locks_on_demand && !target->lock) {
-        target->lock = LOCK_SHARED;
-        command_and_forget(win, rank, ORDER_LOCK_SILENTLY);
-    }
+    if (win->locks_on_demand && !target->lock)
+        lock_on_demand(win, rank);
     struct transfer *transfer = start_access(win, rank, access);
     /* A result acknowledges all that came before it, but only a verdict can tell of a fault. */
     set_unacknowledged(win, target->remote,

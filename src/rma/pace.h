@@ -7,7 +7,7 @@
 #include "rma/server.h"
 
 /* A call that follows no write is probably polling, and costs more. */
-enum { PACE_BUDGET = 4096, PACE_IDLE_COST = 128 };
+enum { PACE_BUDGET = 4096, PACE_IDLE_COST = 16 };
 
 /* How long a rank polls for a lock, and a shared lock gives way to exclusive ones that wait. It
  * must not give way for ever, since the holders may be waiting for it. */

@@ -6,6 +6,11 @@
 #include "rma/pace.h"
 #include "rma/shared_lock.h"
 
+static bool serves_locks(const struct win *win)
+{
+    return !win->targets->control;
+}
+
 static void take_served_lock(struct win *win, int rank, enum lock_mode mode)
 {
     if (mode == LOCK_SHARED)
@@ -17,7 +22,7 @@ static void take_served_lock(struct win *win, int rank, enum lock_mode mode)
 
 static void take_lock(struct win *win, int rank, enum lock_mode mode)
 {
-    if (win->server)
+    if (serves_locks(win))
         take_served_lock(win, rank, mode);
     else
         shared_lock_take(win, rank, mode);
@@ -28,7 +33,7 @@ static void release_lock(struct win *win, int rank)
 {
     enum lock_mode mode = win->targets[rank].lock;
     win->targets[rank].lock = LOCK_NONE;
-    if (mode && win->server)
+    if (mode && serves_locks(win))
         origin_unlock(win, rank);
     else if (mode)
         shared_lock_release(win, rank, mode);
@@ -49,6 +54,18 @@ static int flush_locally(struct win *win, int rank)
         origin_flush_locally(win, rank);
     pace_call();
     return MPI_SUCCESS;
+}
+
+/* A served lock is released in line with the orders, and any other only once they are done. */
+static int release_and_flush(struct win *win, int rank)
+{
+    int code = win->server && !serves_locks(win) ? origin_flush(win, rank) : MPI_SUCCESS;
+    if (rank != EVERY_TARGET)
+        release_lock(win, rank);
+    for (int each = 0; rank == EVERY_TARGET && each < win->comm->size; each++)
+        release_lock(win, each);
+    int later = flush(win, rank);
+    return code ? code : later;
 }
 
 static COLD int not_locked(int rank)
@@ -86,8 +103,7 @@ int api_win_unlock(int rank, struct win *win)
         return not_locked(rank);
     win->targets[rank].epoch = EPOCH_NONE;
     win->locked_count--;
-    release_lock(win, rank);
-    return flush(win, rank);
+    return release_and_flush(win, rank);
 }
 
 int api_win_lock_all(int assert, struct win *win)
@@ -111,9 +127,7 @@ int api_win_unlock_all(struct win *win)
     if (!win->is_locked_all)
         return error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_lock_all is open");
     win->is_locked_all = win->locks_on_demand = false;
-    for (int rank = 0; rank < win->comm->size; rank++)
-        release_lock(win, rank);
-    return flush(win, EVERY_TARGET);
+    return release_and_flush(win, EVERY_TARGET);
 }
 
 static inline int check_locked(const struct win *win, int rank)

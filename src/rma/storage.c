@@ -61,17 +61,11 @@ static int agree(enum collective_kind kind, struct comm *comm, struct outcome ow
     return code;
 }
 
-static int64_t control_bytes(const struct win *win)
-{
-    int64_t sleepers = divide_up(win->comm->size, 64) * (int64_t)sizeof(uint64_t);
-    return round_up((int64_t)offsetof(struct control, sleepers) + sleepers, CACHE_PAIR);
-}
-
 /* Leaves each target's offset in its base, and returns the total. Loose parts share no cache line,
  * and large ones no page, which can then be near its owner. */
 static int64_t lay_out(struct win *win, int64_t alignment, bool is_packed)
 {
-    int64_t page = sysconf(_SC_PAGESIZE), end = win->comm->size * control_bytes(win);
+    int64_t page = sysconf(_SC_PAGESIZE), end = win->comm->size * control_bytes(win->comm->size);
     for (int rank = 0; rank < win->comm->size; rank++) {
         struct target *target = &win->targets[rank];
         if (!is_packed || rank == 0)
@@ -95,7 +89,8 @@ static int map(struct win *win, int memory, int64_t bytes, int64_t alignment)
     if (mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, memory, 0) == MAP_FAILED)
         return errno;
     for (int rank = 0; rank < win->comm->size; rank++) {
-        win->targets[rank].control = (struct control *)(start + rank * control_bytes(win));
+        win->targets[rank].control =
+            (struct control *)(start + rank * control_bytes(win->comm->size));
         win->targets[rank].base = start + (intptr_t)win->targets[rank].base;
     }
     return 0;

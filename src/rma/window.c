@@ -10,6 +10,7 @@
 #include "rma/region.h"
 #include "rma/server.h"
 #include "rma/storage.h"
+#include "transport/locker.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -20,7 +21,7 @@ enum { ALIGNMENT_LIMIT = 1 << 30 };
 struct stake {
     int64_t size, disp_unit;
     int32_t alignment;
-    int32_t is_packed;
+    int16_t is_packed, locker;
 };
 
 int window_bad_rank(const struct win *win, const char *name, int rank)
@@ -34,6 +35,7 @@ static void destroy(struct object *object)
     struct win *win = (struct win *)object;
     storage_free(win);
     regions_free(win);
+    locker_give(win->locker);
     for (int rank = 0; rank < win->comm->size; rank++)
         free(win->targets[rank].remote);
     free(win->targets);
@@ -56,6 +58,17 @@ static struct win *window_new(struct comm *comm, int flavor)
     return win;
 }
 
+/* Every rank comes to the same result, since none or all of them share memory with all. */
+static void find_controls(struct win *win, const struct stake *stakes)
+{
+    int found = 0;
+    while (found < win->comm->size && (win->targets[found].control = locker_find(
+                                           comm_peer(win->comm, found), stakes[found].locker)))
+        found++;
+    for (int rank = 0; found < win->comm->size && rank < found; rank++)
+        win->targets[rank].control = NULL;
+}
+
 /* Fills in the targets, so that origins can check their accesses. `own` gets the strictest of all
  * ranks' wishes about the layout. */
 static int exchange_stakes(struct win *win, enum collective_kind kind, struct stake *own)
@@ -68,6 +81,8 @@ static int exchange_stakes(struct win *win, enum collective_kind kind, struct st
         own->alignment = (int32_t)max64(own->alignment, stakes[rank].alignment);
         own->is_packed |= stakes[rank].is_packed;
     }
+    if (!code)
+        find_controls(win, stakes);
     free(stakes);
     return code;
 }
@@ -93,12 +108,15 @@ static int create(enum collective_kind kind, int flavor, void **base, int64_t si
     size_t alignment = info_alignment(info);
     struct stake stake = {
         size, disp_unit, alignment < ALIGNMENT_LIMIT ? (int32_t)alignment : ALIGNMENT_LIMIT,
-        flavor == MPI_WIN_FLAVOR_SHARED && !(loose && strcmp(loose, "true") == 0)};
+        flavor == MPI_WIN_FLAVOR_SHARED && !(loose && strcmp(loose, "true") == 0), NO_LOCKER};
     struct comm *own_comm;
     TRY(construct_prefix(kind, comm, comm->size, &own_comm));
     struct win *win = window_new(own_comm, flavor);
+    bool has_memory = flavor == MPI_WIN_FLAVOR_CREATE || flavor == MPI_WIN_FLAVOR_DYNAMIC;
+    if (has_memory && control_bytes(comm->size) <= LOCKER_BYTES)
+        stake.locker = win->locker = locker_take();
     int code = exchange_stakes(win, kind, &stake);
-    if (flavor == MPI_WIN_FLAVOR_CREATE || flavor == MPI_WIN_FLAVOR_DYNAMIC)
+    if (has_memory)
         window_own_part(win)->base = *base;
     else if (!code)
         code = storage_allocate(win, kind, stake.alignment, stake.is_packed);

@@ -2,16 +2,18 @@
  *
  * An allocated window whose ranks share a machine is shared memory, which each origin reads and
  * writes itself. In any other window an origin sends orders (origin.h), which the target carries
- * out whenever it makes progress (server.h). Only a rank's own part is always reached directly. */
+ * out whenever it makes progress (server.h). Only a rank's own part is always reached directly.
+ * On one machine, the locks of any window are in shared memory as long as there is room. */
 #ifndef RMA_WINDOW_H
 #define RMA_WINDOW_H
 
 #include "base/cpu.h"
+#include "base/integers.h"
 #include "p2p/request.h"
 
 enum lock_mode { LOCK_NONE, LOCK_SHARED, LOCK_EXCLUSIVE };
 
-/* What the origins of a window in shared memory keep about one target. It starts as zeros. */
+/* What the origins of a window on one host keep about one target. It starts as zeros. */
 struct control {
     _Alignas(CACHE_PAIR) atomic_bool guard; /* held during each accumulation */
     /* The number of shared holders, or -1 less the rank of the exclusive one. */
@@ -21,11 +23,17 @@ struct control {
     _Atomic uint64_t sleepers[]; /* a bit for each rank */
 };
 
+static inline int64_t control_bytes(int ranks)
+{
+    int64_t sleepers = divide_up(ranks, 64) * (int64_t)sizeof(uint64_t);
+    return round_up((int64_t)offsetof(struct control, sleepers) + sleepers, CACHE_PAIR);
+}
+
 /* One rank of a window, as this one sees it. */
 struct target {
     char *base; /* where it is reached directly */
     int64_t size, disp_unit;
-    struct control *control; /* only in shared memory */
+    struct control *control; /* NULL if the target serves its lock; the same for all */
     struct remote *remote;   /* our orders to it; NULL before the first */
     struct client *client;   /* its orders to us; NULL before the first */
     enum { EPOCH_NONE, EPOCH_STARTED, EPOCH_LOCKED } epoch; /* from calls that name this rank */
@@ -62,6 +70,7 @@ struct win {
     /* With messages. */
     void *allocation; /* its own part, if the library allocated that; or NULL */
     struct server *server;
+    int locker;                 /* that has its own control, if any; see transport/locker.h */
     struct link transfers;      /* unfinished, oldest first */
     struct link unacknowledged; /* the remotes that a flush must ask */
     uint64_t transfer_count;

@@ -90,6 +90,20 @@ static void locks_exclude(const struct window *window)
     CHECK(test_rank() || window->own[1] == ROUNDS / 2 * test_size());
 }
 
+/* One rank has no room left in shared memory, so all must serve their locks. */
+static void locks_exclude_among_many_windows(void)
+{
+    MPI_Win others[70];
+    int count = test_rank() == 1 ? LENGTH(others) : 0;
+    for (int i = 0; i < count; i++)
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &others[i]);
+    struct window window = window_new(CREATED, 2);
+    locks_exclude(&window);
+    window_free(&window);
+    for (int i = 0; i < count; i++)
+        MPI_Win_free(&others[i]);
+}
+
 int main(int argc, char **argv)
 {
     void (*const tests[])(const struct window *) = {tickets_are_unique, swaps_count_once,
@@ -102,5 +116,6 @@ int main(int argc, char **argv)
             tests[i](&window);
             window_free(&window);
         }
+    locks_exclude_among_many_windows();
     return MPI_Finalize();
 }

@@ -50,8 +50,11 @@ SCENE(held_in_memory)
     hold_and_wait(allocated());
 }
 
+/* With so many windows, shared memory has no room for another lock. */
 SCENE(held_at_target)
 {
+    for (int i = 0; i < 64; i++)
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &(MPI_Win){0});
     hold_and_wait(created());
 }
 
