@@ -4,6 +4,10 @@ project(Tutti VERSION 0.1.0 LANGUAGES C)
 option(TUTTI_WERROR "Treat compiler warnings as errors" OFF)
 option(TUTTI_WITHOUT_CHECKING "Leave checking out, only to measure what it costs" OFF)
 set(TUTTI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+include(CMakeDependentOption)
+cmake_dependent_option(TUTTI_MPICH_ABI "Build the library a second time, with MPICH's ABI" ON
+                       "NOT TUTTI_SANITIZE" OFF)
+set(TUTTI_MPICH_FOLDER lib/tutti/mpich) # apart, so that nothing finds it by accident
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()

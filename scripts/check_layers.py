@@ -9,6 +9,7 @@ from pathlib import Path
 
 # Highest first. Folders of one layer may include each other.
 LAYERS = [
+    "standard mpich",
     "fortran",
     "entry",
     "io rma world tool",

@@ -2,6 +2,7 @@ file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/tables/*.api)
 file(GLOB generator_inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/api/abi/*
      ${PROJECT_SOURCE_DIR}/api/generator/*.py fortran/*.in)
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/(standard|mpich)/[^/]*$")
 
 # libfabric is loaded at run time, so only its headers matter here.
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h)
@@ -26,40 +27,52 @@ else()
   list(FILTER sources EXCLUDE REGEX "/pmix.c$")
 endif()
 
-set(generated ${PROJECT_BINARY_DIR}/include/mpi.h ${PROJECT_BINARY_DIR}/generated/api.h)
-set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
-foreach(table ${tables})
-  get_filename_component(name ${table} NAME_WE)
-  list(APPEND generated ${PROJECT_BINARY_DIR}/generated/entry_${name}.c
-       ${PROJECT_BINARY_DIR}/generated/fortran_${name}.c)
-endforeach()
-add_custom_command(
-  OUTPUT generated.stamp
-  BYPRODUCTS ${generated} ${fortran_headers}
-  COMMAND Python3::Interpreter -B -m generator ${PROJECT_BINARY_DIR}
-  COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/generated.stamp
-  DEPENDS ${tables} ${generator_inputs}
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/api
-  COMMENT "Generating the bindings")
-add_custom_target(bindings DEPENDS generated.stamp)
-
-add_library(mpi_abi SHARED ${sources} ${generated})
-add_dependencies(mpi_abi bindings)
-set_target_properties(mpi_abi PROPERTIES SOVERSION 1 C_VISIBILITY_PRESET hidden)
-target_include_directories(mpi_abi PUBLIC ${PROJECT_BINARY_DIR}/include
-                           PRIVATE . ${PROJECT_BINARY_DIR}/generated ${HWLOC_INCLUDE_DIRS})
-# Fused multiply-adds would make a reduction's bits depend on which loop computed them.
-target_compile_options(mpi_abi PRIVATE -ffp-contract=off -fno-plt)
 # A wide load of fields that were just stored one by one stalls until those stores, and any message
 # written before them, have reached the cache.
 file(GLOB message_path p2p/*.c coll/*.c rma/*.c transport/*.c base/*.c)
 set_source_files_properties(${message_path} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-target_link_options(mpi_abi PRIVATE LINKER:--no-undefined)
-# The crash handler must outlast a dlclose, and needs an unwinder that is already loaded.
-target_link_options(mpi_abi PRIVATE LINKER:-z,nodelete -static-libgcc)
-target_compile_definitions(mpi_abi PRIVATE TUTTI_LINES_FROM_LIBRARY="../libexec/tutti-lines"
-                           TUTTI_MPIEXEC_FROM_LIBRARY="../bin/mpiexec"
-                           $<$<BOOL:${TUTTI_WITHOUT_CHECKING}>:TUTTI_WITHOUT_CHECKING>)
+
+# Builds the library for one ABI. Its headers and generated sources go under `folder`, where the
+# generator also writes the files in ARGN. `prefix` leads from the library to the top of the tree.
+function(tutti_add_library target abi folder prefix)
+  set(generated ${folder}/include/mpi.h ${folder}/generated/api.h)
+  foreach(table ${tables})
+    get_filename_component(name ${table} NAME_WE)
+    list(APPEND generated ${folder}/generated/entry_${name}.c ${folder}/generated/fortran_${name}.c)
+  endforeach()
+  add_custom_command(
+    OUTPUT ${abi}.stamp
+    BYPRODUCTS ${generated} ${ARGN}
+    COMMAND Python3::Interpreter -B -m generator ${abi} ${folder}
+    COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/${abi}.stamp
+    DEPENDS ${tables} ${generator_inputs}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/api
+    COMMENT "Generating the bindings of the ${abi} ABI")
+  add_custom_target(${abi}_bindings DEPENDS ${abi}.stamp)
+
+  add_library(${target} SHARED ${sources} ${generated})
+  add_dependencies(${target} ${abi}_bindings)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} PUBLIC ${folder}/include
+                             PRIVATE . ${folder}/generated ${HWLOC_INCLUDE_DIRS})
+  # Fused multiply-adds would make a reduction's bits depend on which loop computed them.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-plt)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  # The crash handler must outlast a dlclose, and needs an unwinder that is already loaded.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete -static-libgcc)
+  target_compile_definitions(${target} PRIVATE
+    TUTTI_LINES_FROM_LIBRARY="${prefix}/libexec/tutti-lines"
+    TUTTI_MPIEXEC_FROM_LIBRARY="${prefix}/bin/mpiexec"
+    $<$<BOOL:${TUTTI_WITHOUT_CHECKING}>:TUTTI_WITHOUT_CHECKING>)
+endfunction()
+
+set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
+tutti_add_library(mpi_abi standard ${PROJECT_BINARY_DIR} .. ${fortran_headers})
+target_sources(mpi_abi PRIVATE standard/sentinels.c)
+set_target_properties(mpi_abi PROPERTIES SOVERSION 1)
+if(TUTTI_MPICH_ABI)
+  include(mpich/libraries.cmake)
+endif()
 
 install(TARGETS mpi_abi LIBRARY DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h ${fortran_headers} DESTINATION include)
@@ -67,7 +80,7 @@ install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h ${fortran_headers} DESTINATION
 if(TUTTI_FORTRAN_VERSION)
   # The modules' own code is only the comparisons of handles, and the compiler's type tables.
   add_library(tutti_modules STATIC ${PROJECT_BINARY_DIR}/include/mpi.f90)
-  add_dependencies(tutti_modules bindings)
+  add_dependencies(tutti_modules standard_bindings)
   set_target_properties(tutti_modules PROPERTIES POSITION_INDEPENDENT_CODE ON
                         Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -42,6 +42,10 @@ class Procedure:
         return self.function.c_name + ("_f08ts" if self.buffers else "_f08")
 
     @property
+    def symbol(self) -> str:
+        return f"mpi_{self.name.lower()}_"
+
+    @property
     def request(self) -> Parameter | None:
         """The request that stands for the operation, if that outlasts the call."""
         made = (p for p in self.parameters if p.kind_name == "request" and p.direction == "out")

@@ -277,7 +277,7 @@ def function_shims(function: Function) -> list[str]:
     lines: list[str] = []
     defined: dict[Shim, str] = {}
     for procedure in procedures(function):
-        shim, symbol = make_shim(procedure), f"mpi_{procedure.name.lower()}_"
+        shim, symbol = make_shim(procedure), procedure.symbol
         if shim in defined:
             lines += [alias(f"p{symbol}", defined[shim])]
         elif procedure.is_bind_c:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .kinds import KINDS, Family, Kind
 
+ABIS = ("standard", "mpich")
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
 FLAGS |= {"file_errors", "inter", "tool"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
@@ -178,5 +179,7 @@ def read_table(path: Path) -> Table:
     return table
 
 
-def read_constants(path: Path) -> list[Constant]:
-    return [Constant(*line.split()) for line in content_lines(path)]
+def read_constants(path: Path, abi: str) -> list[Constant]:
+    rows = [line.split() for line in content_lines(path)]
+    column = 2 + ABIS.index(abi)
+    return [Constant(row[0], row[1], row[column]) for row in rows if row[column] != "-"]

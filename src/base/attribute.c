@@ -63,6 +63,16 @@ static COLD int bad_keyval(enum handle_kind serves, int number)
     return error_new(MPI_ERR_KEYVAL, "keyval=%d has been freed, or is not from %s", number, maker);
 }
 
+int keyval_as_in_c(int keyval)
+{
+#ifdef TUTTI_MPICH_ABI
+    /* The predefined ones are odd, and one more in Fortran. */
+    if (keyval >= MPI_TAG_UB && keyval <= MPI_WIN_MODEL + 1)
+        return keyval - (keyval % 2 == 0);
+#endif
+    return keyval;
+}
+
 int keyval_read_only(int keyval)
 {
     return error_new(MPI_ERR_KEYVAL, "keyval=%d is predefined, and can only be read", keyval);

@@ -17,6 +17,9 @@ int keyval_new(enum handle_kind serves, attribute_callback *copy, attribute_call
                void *state);
 int keyval_free(enum handle_kind serves, int *keyval);
 
+/* A predefined keyval's number in C, from its number in any language. Others are unchanged. */
+int keyval_as_in_c(int keyval);
+
 /* The error for changing a predefined attribute. */
 COLD int keyval_read_only(int keyval);
 

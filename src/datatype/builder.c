@@ -167,6 +167,23 @@ static struct bounds bounds_union(struct bounds a, struct bounds b)
     return (struct bounds){min64(a.lower, b.lower), max64(a.upper, b.upper)};
 }
 
+struct shape shape_mark(struct builder *builder, struct shape shape, struct bounds marked)
+{
+    bool has_lower = marked.lower != INT64_MAX, has_upper = marked.upper != INT64_MIN;
+    if (!has_lower && !has_upper)
+        return shape;
+    if (shape.resized) {
+        marked = bounds_union(shape.markers, marked);
+    } else if (!has_lower) {
+        marked.lower = shape.size ? min64(shape.data.lower, marked.upper) : marked.upper;
+    } else if (!has_upper) {
+        marked.upper = shape.size ? max64(shape.data.upper, marked.lower) : marked.lower;
+        int64_t padding = -width_of(builder, marked) & (builder->type.alignment - 1);
+        marked.upper = add(builder, marked.upper, padding);
+    }
+    return shape_resize(builder, shape, marked.lower, width_of(builder, marked));
+}
+
 void shape_append(struct builder *builder, struct shape_list *list, struct shape shape)
 {
     struct shape *total = &list->total;

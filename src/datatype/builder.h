@@ -51,6 +51,8 @@ struct shape shape_repeat(struct builder *builder, struct shape shape, int64_t c
                           int64_t stride);
 struct shape shape_shift(struct builder *builder, struct shape shape, int64_t offset);
 struct shape shape_resize(struct builder *builder, struct shape shape, int64_t lb, int64_t extent);
+/* Adds bounds that stick. INT64_MAX stands for no lower one, and INT64_MIN for no upper one. */
+struct shape shape_mark(struct builder *builder, struct shape shape, struct bounds marked);
 void shape_append(struct builder *builder, struct shape_list *list, struct shape shape);
 struct shape shape_join(struct builder *builder, struct shape_list *list);
 

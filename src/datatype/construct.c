@@ -1,6 +1,7 @@
 /* The constructors that list their blocks, and those that keep a type's data as it is. */
 #include "datatype/construct.h"
 #include "api.h"
+#include "base/memory.h"
 #include "datatype/builder.h"
 
 int construct_contiguous(int64_t count, struct datatype *oldtype, struct datatype **newtype,
@@ -61,6 +62,21 @@ int construct_indexed_block(int64_t count, int64_t blocklength, struct integers 
                             combiner, large);
 }
 
+/* MPI-1 gives a structure its bounds with members of the types MPI_LB and MPI_UB. */
+static struct shape apply_markers(struct builder *builder, struct shape shape, int64_t count,
+                                  struct integers blocklengths, struct integers displacements)
+{
+    struct bounds marked = {INT64_MAX, INT64_MIN};
+    for (int64_t i = 0; i < count; i++) {
+        enum family family = builder->recipe.types[i]->family;
+        if (family == FAMILY_LOWER_BOUND && integers_at(blocklengths, i))
+            marked.lower = min64(marked.lower, integers_at(displacements, i));
+        if (family == FAMILY_UPPER_BOUND && integers_at(blocklengths, i))
+            marked.upper = max64(marked.upper, integers_at(displacements, i));
+    }
+    return shape_mark(builder, shape, marked);
+}
+
 int construct_struct(int64_t count, struct integers blocklengths, struct integers displacements,
                      struct datatype *const *types, struct datatype **newtype, bool large)
 {
@@ -76,7 +92,9 @@ int construct_struct(int64_t count, struct integers blocklengths, struct integer
                      shape_shift(builder, member, integers_at(displacements, i)));
         builder_add_elements(builder, types[i], integers_at(blocklengths, i));
     }
-    return builder_finish(builder, shape_join(builder, &members), newtype);
+    struct shape whole = shape_join(builder, &members);
+    whole = apply_markers(builder, whole, count, blocklengths, displacements);
+    return builder_finish(builder, whole, newtype);
 }
 
 int construct_resized(struct datatype *oldtype, int64_t lb, int64_t extent,

@@ -83,6 +83,12 @@ static const struct basic {
     BASIC(MPI_COMPLEX32, COMPLEX, REAL128),
     NARROWED(MPI_WCHAR, OPAQUE, UINT32, 2),
     BASIC(MPI_PACKED, OPAQUE, UINT8),
+#ifdef TUTTI_MPICH_ABI /* last, so that the others have the same element_id in both ABIs */
+    BASIC(MPIX_C_FLOAT16, REAL, REAL16),
+    BASIC(MPIX_BFLOAT16, OPAQUE, UINT16),
+    BASIC(MPI_LB, LOWER_BOUND, UINT8),
+    BASIC(MPI_UB, UPPER_BOUND, UINT8),
+#endif
 };
 
 static const struct pair {
@@ -102,12 +108,12 @@ static const struct pair {
 
 enum { BASICS = ARRAY_LENGTH(basics), PAIRS = ARRAY_LENGTH(pairs) };
 
-/* In the order of the tables. A type's element_id is its index plus one. */
+/* The pairs, and then the basic types. A type's element_id is its index plus one. */
 static struct datatype types[BASICS + PAIRS];
 static struct part pair_parts[PAIRS][2];
 static struct body *pair_bodies;
 
-struct datatype *const datatype_byte = &types[0];
+struct datatype *const datatype_byte = &types[PAIRS];
 
 /* Sets what follows from a type's loop, sequence and alignment. */
 static void publish(struct datatype *type, MPI_Datatype handle, int64_t true_extent)
@@ -130,6 +136,10 @@ static void init_basic(struct datatype *type, const struct basic *basic)
     type->family = basic->family;
     type->scalar = basic->scalar;
     type->alignment = scalar_size(basic->scalar);
+    if (type->family == FAMILY_LOWER_BOUND || type->family == FAMILY_UPPER_BOUND) {
+        publish(type, basic->handle, 0);
+        return;
+    }
     int size = type->alignment * (basic->family == FAMILY_COMPLEX ? 2 : 1);
     type->loop = (struct loop){.count = 1, .size = size};
     sequence_init_basic(type, basic->external_size ? basic->external_size : size);
@@ -158,15 +168,15 @@ static void init_pair(struct datatype *type, const struct pair *pair, struct par
 static AT_LOAD void named_init(void)
 {
     for (int i = 0; i < BASICS; i++)
-        init_basic(&types[i], &basics[i]);
+        init_basic(&types[PAIRS + i], &basics[i]);
     for (int i = 0; i < PAIRS; i++)
-        init_pair(&types[BASICS + i], &pairs[i], pair_parts[i]);
+        init_pair(&types[i], &pairs[i], pair_parts[i]);
 }
 
 const char *named_standard_name(const struct datatype *type)
 {
     ptrdiff_t index = type - types;
-    return index < BASICS ? basics[index].name : pairs[index - BASICS].name;
+    return index < PAIRS ? pairs[index].name : basics[index - PAIRS].name;
 }
 
 struct datatype *datatype_of_element_id(uint8_t id)
@@ -180,7 +190,7 @@ int api_type_get_value_index(struct datatype *value_type, struct datatype *index
     *pair_type = NULL;
     for (int i = 0; i < PAIRS; i++) {
         if (named_type(pairs[i].value) == value_type && named_type(pairs[i].index) == index_type) {
-            *pair_type = &types[BASICS + i];
+            *pair_type = &types[i];
             object_retain(&(*pair_type)->object);
         }
     }

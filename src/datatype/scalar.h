@@ -28,9 +28,11 @@ enum family {
     FAMILY_LOGICAL,
     FAMILY_REAL,
     FAMILY_COMPLEX,
-    FAMILY_PAIR,      /* a value and an int */
-    FAMILY_REAL_PAIR, /* two reals, of which the second is the index */
-    FAMILY_OPAQUE     /* no operation applies */
+    FAMILY_PAIR,        /* a value and an int */
+    FAMILY_REAL_PAIR,   /* two reals, of which the second is the index */
+    FAMILY_OPAQUE,      /* no operation applies to this one, or to those below */
+    FAMILY_LOWER_BOUND, /* MPI_LB, which has no bytes */
+    FAMILY_UPPER_BOUND
 };
 
 #if LDBL_MANT_DIG == 64

@@ -68,3 +68,17 @@ SHIM_PUBLIC void pmpi_status_f2f08_(const MPI_Status *from, MPI_Status *to, MPI_
 SHIM_ALIAS(mpi_status_f2f08_, pmpi_status_f2f08_);
 SHIM_ALIAS(pmpi_status_f082f_, pmpi_status_f2f08_);
 SHIM_ALIAS(mpi_status_f082f_, pmpi_status_f2f08_);
+
+#ifdef TUTTI_MPICH_ABI
+/* MPICH's mpi_f08 has the predefined callbacks in a module. */
+#define MODULE_ALIAS(name, target) SHIM_ALIAS(__mpi_f08_callbacks_MOD_mpi_##name, target);
+#define MODULE_CALLBACKS(kind)                                \
+    MODULE_ALIAS(kind##_dup_fn, mpi_comm_dup_fn_)             \
+    MODULE_ALIAS(kind##_null_copy_fn, mpi_comm_null_copy_fn_) \
+    MODULE_ALIAS(kind##_null_delete_fn, mpi_comm_null_delete_fn_)
+MODULE_CALLBACKS(comm)
+MODULE_CALLBACKS(type)
+MODULE_CALLBACKS(win)
+MODULE_ALIAS(conversion_fn_null, mpi_conversion_fn_null_)
+MODULE_ALIAS(conversion_fn_null_c, mpi_conversion_fn_null_)
+#endif

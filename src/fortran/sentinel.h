@@ -1,48 +1,63 @@
-/* Fortran has no constant addresses, so MPI_IN_PLACE and its kin are variables in common blocks,
- * known by where they are. api/abi/standard.sentinels is the Fortran side. */
+/* Fortran has no constant addresses, so MPI_IN_PLACE and its kin are variables, known by where they
+ * are. Each ABI has its own, in src/standard and src/mpich. */
 #ifndef FORTRAN_SENTINEL_H
 #define FORTRAN_SENTINEL_H
 
 #include "base/compiler.h"
 #include <mpi.h>
+#include <stdbool.h>
 
-#pragma GCC visibility push(default)
-extern int tutti_bottom_[1], tutti_in_place_[1], tutti_buffer_automatic_[1];
-extern int tutti_unweighted_[1], tutti_weights_empty_[1], tutti_errcodes_ignore_[1];
-extern char tutti_argv_null_[1], tutti_argvs_null_[1];
-extern MPI_Status tutti_status_ignore_[1], tutti_statuses_ignore_[1];
-extern MPI_Status tutti_f08_status_ignore_[1], tutti_f08_statuses_ignore_[1];
-#pragma GCC visibility pop
+/* Linkers prefer a library's initialised data to a program's common block. Were the variables in
+ * .bss, a Fortran library loaded after this one, as by Python, would get blocks of its own. Linkers
+ * warn unless the sizes are equal, and the alignment is the most that gfortran asks for. */
+#define SENTINEL_STORAGE __attribute__((section(".data"), aligned(64), visibility("default")))
+
+struct sentinel {
+    void *legacy; /* in mpif.h and `use mpi` */
+    void *modern; /* in mpi_f08 */
+};
+
+extern struct sentinels {
+    struct sentinel in_place, bottom, buffer_automatic, status_ignore, statuses_ignore;
+    struct sentinel unweighted, weights_empty, errcodes_ignore, argv_null, argvs_null;
+} sentinels;
+
+static inline bool sentinel_is(struct sentinel sentinel, const void *address)
+{
+    return address == sentinel.legacy || address == sentinel.modern;
+}
 
 static inline void *sentinel_buffer(void *buffer)
 {
-    if (buffer == tutti_in_place_)
+    if (sentinel_is(sentinels.in_place, buffer))
         return MPI_IN_PLACE;
-    if (UNLIKELY(buffer == tutti_bottom_))
+    if (UNLIKELY(sentinel_is(sentinels.bottom, buffer)))
         return MPI_BOTTOM;
-    return UNLIKELY(buffer == tutti_buffer_automatic_) ? MPI_BUFFER_AUTOMATIC : buffer;
+    if (UNLIKELY(sentinel_is(sentinels.buffer_automatic, buffer)))
+        return MPI_BUFFER_AUTOMATIC;
+    return buffer;
 }
 
-/* For a buffer that MPI gives back. */
+/* For a buffer that MPI gives back, which it does only in mpi_f08. */
 static inline void *sentinel_to_fortran(void *buffer)
 {
-    return buffer == MPI_BUFFER_AUTOMATIC ? tutti_buffer_automatic_ : buffer;
+    return buffer == MPI_BUFFER_AUTOMATIC ? sentinels.buffer_automatic.modern : buffer;
 }
 
 static inline int *sentinel_integers(void *array)
 {
-    if (array == tutti_unweighted_)
+    if (sentinel_is(sentinels.unweighted, array))
         return MPI_UNWEIGHTED;
-    if (array == tutti_weights_empty_)
+    if (sentinel_is(sentinels.weights_empty, array))
         return MPI_WEIGHTS_EMPTY;
-    return array == tutti_errcodes_ignore_ ? MPI_ERRCODES_IGNORE : array;
+    return sentinel_is(sentinels.errcodes_ignore, array) ? MPI_ERRCODES_IGNORE : array;
 }
 
 /* Programs mix up the singular and the plural, so either stands for `ignore`. */
 static inline MPI_Status *sentinel_status(MPI_Status *status, MPI_Status *ignore)
 {
-    if (status == tutti_status_ignore_ || status == tutti_statuses_ignore_ ||
-        status == tutti_f08_status_ignore_ || status == tutti_f08_statuses_ignore_)
+    if (sentinel_is(sentinels.status_ignore, status) ||
+        sentinel_is(sentinels.statuses_ignore, status))
         return ignore;
     return status;
 }

@@ -41,7 +41,7 @@ static char **row_from_fortran(const char *texts, size_t length, size_t stride)
 
 static bool is_sentinel(const char *texts)
 {
-    return texts == tutti_argv_null_ || texts == tutti_argvs_null_;
+    return sentinel_is(sentinels.argv_null, texts) || sentinel_is(sentinels.argvs_null, texts);
 }
 
 char **commands_from_fortran(const char *texts, size_t length, int count)

@@ -24,7 +24,7 @@ static bool find_predefined(int keyval, int **value)
         {MPI_UNIVERSE_SIZE, settings.universe_size ? &settings.universe_size : NULL},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(predefined); i++)
-        if (predefined[i].keyval == keyval) {
+        if (predefined[i].keyval == keyval_as_in_c(keyval)) {
             *value = predefined[i].value;
             return true;
         }

@@ -231,7 +231,7 @@ op_kernel *kernel_find(enum op_id id, enum family family, enum scalar scalar)
         return location_kernel(id == OP_MINLOC, scalar, family == FAMILY_REAL_PAIR);
     }
     bool logical_op = id == OP_LAND || id == OP_LOR || id == OP_LXOR;
-    if (family == FAMILY_OPAQUE || (family == FAMILY_LOGICAL && !logical_op))
+    if (family >= FAMILY_OPAQUE || (family == FAMILY_LOGICAL && !logical_op))
         return NULL;
     return number_kernel(id, scalar, family == FAMILY_COMPLEX);
 }

@@ -46,7 +46,7 @@ static bool is_predefined(int keyval)
 
 static int check_changeable(int keyval)
 {
-    return is_predefined(keyval) ? keyval_read_only(keyval) : MPI_SUCCESS;
+    return is_predefined(keyval_as_in_c(keyval)) ? keyval_read_only(keyval) : MPI_SUCCESS;
 }
 
 int api_win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn,
@@ -80,6 +80,7 @@ int api_win_delete_attr(struct win *win, int win_keyval)
 int api_win_get_attr(struct win *win, int win_keyval, void *attribute_val, int *flag)
 {
     static int model = MPI_WIN_UNIFIED;
+    win_keyval = keyval_as_in_c(win_keyval);
     if (!is_predefined(win_keyval))
         return attributes_get(&win->attributes, &win->object, win_keyval, attribute_val, flag);
     int *integer = win_keyval == MPI_WIN_DISP_UNIT ? &win->disp_unit_attribute

@@ -1,4 +1,21 @@
-/* The types of the functions that a program hands to MPI. */
+/* The types that both ABIs declare alike. */
+typedef struct MPI_ABI_T_cvar_handle *MPI_T_cvar_handle;
+typedef struct MPI_ABI_T_enum *MPI_T_enum;
+typedef struct MPI_ABI_T_event_instance *MPI_T_event_instance;
+typedef struct MPI_ABI_T_event_registration *MPI_T_event_registration;
+typedef struct MPI_ABI_T_pvar_handle *MPI_T_pvar_handle;
+typedef struct MPI_ABI_T_pvar_session *MPI_T_pvar_session;
+typedef int MPI_T_cb_safety;
+typedef int MPI_T_source_order;
+
+/* Fortran's statuses, as C code sees them. */
+typedef MPI_Status MPI_F08_status;
+#pragma GCC visibility push(default)
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+#pragma GCC visibility pop
+
+/* The functions that a program hands to MPI. */
 typedef void MPI_User_function(void *in, void *inout, int *count, MPI_Datatype *type);
 typedef void MPI_User_function_c(void *in, void *inout, MPI_Count *count, MPI_Datatype *type);
 
