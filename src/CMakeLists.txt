@@ -69,6 +69,7 @@ endfunction()
 set(fortran_headers ${PROJECT_BINARY_DIR}/include/mpif.h ${PROJECT_BINARY_DIR}/include/mpi.f90)
 tutti_add_library(mpi_abi standard ${PROJECT_BINARY_DIR} .. ${fortran_headers})
 target_sources(mpi_abi PRIVATE standard/sentinels.c)
+add_custom_target(bindings DEPENDS standard_bindings)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1)
 if(TUTTI_MPICH_ABI)
   include(mpich/libraries.cmake)
@@ -80,7 +81,7 @@ install(FILES ${PROJECT_BINARY_DIR}/include/mpi.h ${fortran_headers} DESTINATION
 if(TUTTI_FORTRAN_VERSION)
   # The modules' own code is only the comparisons of handles, and the compiler's type tables.
   add_library(tutti_modules STATIC ${PROJECT_BINARY_DIR}/include/mpi.f90)
-  add_dependencies(tutti_modules standard_bindings)
+  add_dependencies(tutti_modules bindings)
   set_target_properties(tutti_modules PROPERTIES POSITION_INDEPENDENT_CODE ON
                         Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -18,6 +18,13 @@ target_include_directories(launcher PUBLIC mpiexec ${PROJECT_SOURCE_DIR}/src
                            PRIVATE ${HWLOC_INCLUDE_DIRS})
 target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
+set(TUTTI_AUDITOR_STEM tutti-audit-)
+set_source_files_properties(mpiexec/substitution.c PROPERTIES COMPILE_DEFINITIONS
+  "TUTTI_MPICH_FOLDER=\"${TUTTI_MPICH_FOLDER}\";TUTTI_AUDITOR_STEM=\"${TUTTI_AUDITOR_STEM}\"")
+if(TUTTI_MPICH_ABI)
+  add_subdirectory(audit)
+endif()
+
 add_executable(mpiexec mpiexec/main.c)
 target_link_libraries(mpiexec PRIVATE launcher)
 set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bin})

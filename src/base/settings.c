@@ -31,6 +31,8 @@ const struct setting settings_table[] = {
     /* These have no place in `settings`: whoever needs one reads it. */
     {"TUTTI_ALONE", NULL, "whether each task of a launcher without PMI is a job of its own",
      .words = "0|1", .otherwise = "0"},
+    {"TUTTI_KEEP_MPICH", NULL, "whether mpiexec leaves programs built with MPICH on that library",
+     .words = "0|1", .otherwise = "0"},
     {"TUTTI_REMOTE_SHELL", NULL, "the command with which mpiexec reaches other hosts",
      .otherwise = NULL},
     {"TUTTI_FANOUT", NULL, "the number of hosts on which one host starts mpiexec's agents",

@@ -22,21 +22,6 @@
     "exec srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none "     \
     "--mpi=none --export=ALL --chdir=/ --quiet --job-name=mpiexec --nodelist"
 
-/* A command for any login shell, csh included. */
-static char *remote_command(const char *program)
-{
-    struct buffer command = {0};
-    buffer_append(&command, "exec '", strlen("exec '"));
-    for (const char *next = program; *next; next++) {
-        if (*next == '\'' || *next == '!')
-            buffer_append(&command, (char[]){'\'', '\\', *next, '\''}, 4);
-        else
-            buffer_append(&command, next, 1);
-    }
-    buffer_append(&command, "' " AGENT_OPTION, sizeof "' " AGENT_OPTION);
-    return command.bytes;
-}
-
 /* Pipes for the standard input, output and error. */
 static _Noreturn void become_login(char *const *argv, int pipes[3][2], pid_t parent)
 {
@@ -80,13 +65,14 @@ bool login_start(struct login *login, const char *host, bool in_slurm)
     bool through_srun = in_slurm && !shell;
     char *script = shell ? text_format("%s \"$@\"", shell)
                          : text_format("%s \"$@\"", through_srun ? SRUN : SSH);
-    char *command = remote_command(program);
+    char *quoted = text_quote(program), *command = text_format("exec %s " AGENT_OPTION, quoted);
     bool started =
         through_srun
             ? start(login,
                     (char *[]){"sh", "-c", script, "sh", (char *)host, program, AGENT_OPTION, NULL})
             : start(login, (char *[]){"sh", "-c", script, "sh", (char *)host, command, NULL});
     free(command);
+    free(quoted);
     free(script);
     free(program);
     return started;

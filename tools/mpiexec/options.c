@@ -1,6 +1,7 @@
 /* Parses mpiexec's command line. One table gives the options and their help. */
 #include "options.h"
 
+#include "substitution.h"
 #include "support.h"
 
 #include <ctype.h>
@@ -160,6 +161,11 @@ static void set_profile(struct parser *parser)
         die(EXIT_USAGE, "%s needs a folder, not '%s'", parser->option, parser->options->profile);
 }
 
+static void keep_mpich(struct parser *parser)
+{
+    add_variable(&parser->options->variables, SUBSTITUTION_OFF_SETTING, "1");
+}
+
 static void set_mapping(struct parser *parser)
 {
     const char *value = take_value(parser);
@@ -222,6 +228,8 @@ static const struct {
     {"check", set_check, "--check=MODE", "set TUTTI_CHECK to on, warn or strict"},
     {"timeout", set_timeout, "--timeout SECONDS", "then say where the ranks are, and stop the job"},
     {"profile", set_profile, "--profile DIR", "say where the time went, and write a report to DIR"},
+    {"keep-mpich", keep_mpich, "--keep-mpich",
+     "leave programs built with MPICH on their own library"},
     {"usize", set_universe_size, "-usize N", "set MPI_UNIVERSE_SIZE"},
     {"argc", set_word_count, "-argc N",
      "the program and its arguments are N words, colons and all"},

@@ -1,6 +1,7 @@
 /* Starts the processes of ranks: their environment, folder, descriptors, limits and CPUs. */
 #include "spawn.h"
 
+#include "substitution.h"
 #include "support.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ static struct {
     const struct program *program;
     char **entries;
     size_t count;
-    char *directory;
+    char *directory, *audit;
     char rank[32], local_rank[32], size[32], local_size[32], pmi_fd[32];
 } environment;
 
@@ -68,6 +69,30 @@ static void set_variables(char *const *entries, int count)
     }
 }
 
+/* `name` ends in '='. */
+static const char *get_variable(const char *name)
+{
+    for (size_t i = 0; i < environment.count; i++)
+        if (text_starts_with(environment.entries[i], name))
+            return environment.entries[i] + strlen(name);
+    return NULL;
+}
+
+static void set_audit_list(void)
+{
+    const char *off = get_variable(SUBSTITUTION_OFF_SETTING "="), *why_not;
+    bool is_off = off && *off && strcmp(off, "0") != 0;
+    const char *auditor = is_off ? NULL : substitution_auditor(&why_not);
+    const char *inherited = get_variable("LD_AUDIT=");
+    if (!is_off && !auditor)
+        return;
+    char *list = substitution_audit_list(auditor, inherited);
+    free(environment.audit);
+    environment.audit = text_format("LD_AUDIT=%s", list);
+    set_variables(&environment.audit, *list || inherited);
+    free(list);
+}
+
 static void build_environment(const struct program *program)
 {
     char *ours[] = {environment.rank, environment.local_rank, environment.size,
@@ -75,7 +100,7 @@ static void build_environment(const struct program *program)
     size_t inherited = 0;
     while (environ[inherited])
         inherited++;
-    size_t room = inherited + job->variables.count + program->variables.count + LENGTH_OF(ours) + 3;
+    size_t room = inherited + job->variables.count + program->variables.count + LENGTH_OF(ours) + 4;
     free(environment.entries);
     environment.entries = allocated(calloc(room, sizeof(char *)));
     memcpy(environment.entries, environ, inherited * sizeof(char *));
@@ -94,6 +119,7 @@ static void build_environment(const struct program *program)
     set_variables(job->variables.entries, job->variables.count);
     set_variables(program->variables.entries, program->variables.count);
     set_variables(ours, LENGTH_OF(ours));
+    set_audit_list();
 }
 
 /* What went wrong between vfork and exec. The child writes it, in the memory that both share. */

@@ -54,6 +54,20 @@ char *text_format(const char *format, ...)
     return allocated(length < 0 ? NULL : text);
 }
 
+char *text_quote(const char *text)
+{
+    struct buffer quoted = {0};
+    buffer_append(&quoted, "'", 1);
+    for (const char *next = text; *next; next++) {
+        if (*next == '\'' || *next == '!')
+            buffer_append(&quoted, (char[]){'\'', '\\', *next, '\''}, 4);
+        else
+            buffer_append(&quoted, next, 1);
+    }
+    buffer_append(&quoted, "'", sizeof "'");
+    return quoted.bytes;
+}
+
 bool text_to_int(const char *text, int *value)
 {
     char *end;

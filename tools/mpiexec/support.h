@@ -20,6 +20,8 @@ _Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
 /* Returns the result of an allocation, or dies if it failed. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
+/* As one word for any shell, csh included. */
+char *text_quote(const char *text);
 bool text_to_int(const char *text, int *value);
 bool text_starts_with(const char *text, const char *start);
 /* Whether the first `length` bytes of `word` are one of the blank-separated `names`. */

@@ -13,6 +13,7 @@ static const struct command {
     const char *arguments, *help;
 } COMMANDS[] = {
     {"where", command_where, 1, "[PID]", "say what each rank of a running job is doing"},
+    {"env", command_env, 0, "", "print the setting that puts Tutti under MPICH's programs"},
     {"settings", command_settings, 0, "", "list every setting, with its value and meaning"},
 };
 

@@ -1,0 +1,81 @@
+# The MPICH ABI. Tests from the other folders are compiled again with its header, which catches code
+# that assumes the value of a constant or the size of a handle.
+if(NOT TUTTI_MPICH_ABI)
+  return()
+endif()
+
+function(use_mpich_abi target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${target} PRIVATE mpich_mpi Threads::Threads m)
+  add_dependencies(${target} mpich_abi)
+endfunction()
+
+function(add_mpich_test name ranks settings target)
+  use_mpich_abi(${target})
+  add_test(NAME mpich/${name} COMMAND ${TUTTI_MPIEXEC} -n ${ranks} $<TARGET_FILE:${target}>)
+  set_tests_properties(mpich/${name} PROPERTIES ENVIRONMENT "${settings}" LABELS mpich TIMEOUT 120
+    SKIP_REGULAR_EXPRESSION "test skipped: " FAIL_REGULAR_EXPRESSION "tutti: warning")
+endfunction()
+
+# Runs the named programs of a folder once each, with the first of their variants.
+function(repeat_tests folder ranks)
+  set(support "")
+  if(TARGET test_support_${folder})
+    set(library test_mpich_support_${folder})
+    if(NOT TARGET ${library})
+      get_target_property(sources test_support_${folder} SOURCES)
+      add_library(${library} OBJECT ${sources})
+      use_mpich_abi(${library})
+    endif()
+    set(support $<TARGET_OBJECTS:${library}>)
+  endif()
+  foreach(stem IN LISTS ARGN)
+    set(source ${PROJECT_SOURCE_DIR}/tests/${folder}/${stem}.c)
+    add_executable(test_mpich_${folder}_${stem} ${source} ${support})
+    tutti_read_declaration(variants ${source} env default)
+    list(GET variants 0 settings)
+    string(REPLACE " " ";" settings "${settings}")
+    list(REMOVE_ITEM settings default)
+    add_mpich_test(${folder}/${stem} ${ranks} "${settings}" test_mpich_${folder}_${stem})
+  endforeach()
+endfunction()
+
+add_executable(test_mpich_particulars particulars.c)
+add_mpich_test(particulars 1 "" test_mpich_particulars)
+
+add_test(NAME mpich/substitution COMMAND Python3::Interpreter -B -m unittest test_substitution
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(mpich/substitution PROPERTIES LABELS mpich TIMEOUT 300
+  ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools")
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF) # clang-tidy has seen the files below
+repeat_tests(coll 3 property)
+repeat_tests(datatype 1 bad_arguments named random_types)
+repeat_tests(io 3 failures pointers properties)
+repeat_tests(io 2 datareps)
+repeat_tests(object 2 attributes communicators constructors errors info inter_collectives neighbors)
+repeat_tests(object 4 cartesian)
+repeat_tests(object 1 handles)
+repeat_tests(op 1 predefined user)
+repeat_tests(p2p 2 buffered cancel completion matching modes probe sendrecv truncate)
+repeat_tests(p2p 1 generalized partitioned status)
+repeat_tests(rma 2 errors query)
+repeat_tests(rma 3 windows)
+repeat_tests(spawn 2 arguments ports)
+repeat_tests(world 2 bad_arguments environment thread_levels tools)
+repeat_tests(world 1 abi)
+repeat_tests(world 4 sessions)
+
+if(TUTTI_FORTRAN_VERSION)
+  foreach(stem kinds callbacks files windows spawn chapters)
+    set(target test_mpich_fortran_${stem})
+    add_executable(${target} ../fortran/${stem}.F90)
+    target_compile_definitions(${target} PRIVATE WITH_MPIF)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:Fortran>:-ffree-line-length-none;-fallow-argument-mismatch;-w>")
+    set_target_properties(${target} PROPERTIES Fortran_MODULE_DIRECTORY ${target}.modules)
+    target_link_libraries(${target} PRIVATE mpich_mpifort)
+    add_mpich_test(fortran/${stem} 2 TUTTI_INTERFACE=lo ${target})
+  endforeach()
+  target_sources(test_mpich_fortran_callbacks PRIVATE ../fortran/callbacks_c.c)
+endif()

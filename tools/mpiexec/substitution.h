@@ -1,0 +1,11 @@
+/* Puts Tutti under programs that were built with MPICH, by way of the auditor in tools/audit. */
+#pragma once
+
+#define SUBSTITUTION_OFF_SETTING "TUTTI_KEEP_MPICH"
+
+/* This installation's entry for LD_AUDIT. If it has none, returns NULL and says why. */
+const char *substitution_auditor(const char **why_not);
+
+/* A new value for LD_AUDIT: `auditor` if that is not NULL, and then those of `list` (which may be
+ * NULL) that are not Tutti's. */
+char *substitution_audit_list(const char *auditor, const char *list);
