@@ -52,6 +52,7 @@ SHIM_PUBLIC void mpi_f_sync_reg_(const void *buffer)
     (void)buffer;
 }
 SHIM_ALIAS(mpi_f_sync_reg_f08ts_, mpi_f_sync_reg_);
+SHIM_ALIAS(pmpi_f_sync_reg_, mpi_f_sync_reg_);
 
 SHIM_PUBLIC void mpi_sizeof_f08ts_(const struct descriptor *x, MPI_Fint *size, MPI_Fint *ierror)
 {
@@ -70,6 +71,8 @@ SHIM_ALIAS(pmpi_status_f082f_, pmpi_status_f2f08_);
 SHIM_ALIAS(mpi_status_f082f_, pmpi_status_f2f08_);
 
 #ifdef TUTTI_MPICH_ABI
+SHIM_ALIAS(pmpir_f_sync_reg_f08ts_, mpi_f_sync_reg_);
+
 /* MPICH's mpi_f08 has the predefined callbacks in a module. */
 #define MODULE_ALIAS(name, target) SHIM_ALIAS(__mpi_f08_callbacks_MOD_mpi_##name, target);
 #define MODULE_CALLBACKS(kind)                                \

@@ -1,20 +1,21 @@
 """Tutti's programs under other MPIs' launchers, and theirs under Tutti's."""
 
-import runpy
+import sys
 
 from cluster import PROBE, ClusterTest, probe_lines
-from harness import SOURCE
+from harness import BUILD, SOURCE
 
-# The benchmark's way of getting them from conda-forge.
-BENCH = runpy.run_path(str(SOURCE / "bench/compare"))
+sys.path.insert(0, str(SOURCE / "bench"))  # for its way of getting them from conda-forge
+import mpis
+
 FOUR = ["n1", "n1", "n2", "n2"]
 
 
 class Peers(ClusterTest):
     def peer(self, name):
-        if not (BENCH["PEERS"] / name).exists():
-            self.skipTest(f"{name} is not in {BENCH['PEERS']}; make bench installs it")
-        return BENCH["peer"](name)
+        if not (mpis.PEERS / name).exists():
+            self.skipTest(f"{name} is not in {mpis.PEERS}; make bench installs it")
+        return mpis.peer(name)
 
     def check_launcher(self, *words, env=()):
         def run(*extra):
@@ -27,7 +28,7 @@ class Peers(ClusterTest):
         self.assertNotEqual(run("abort").returncode, 0)
 
     def hydra(self, name):
-        return [self.peer(name).launcher[0], "-hosts", "n1,n2", "-ppn", "2"]
+        return [self.peer(name).prefix / "bin/mpiexec", "-hosts", "n1,n2", "-ppn", "2"]
 
     def test_under_mpichs_hydra(self):
         self.check_launcher(*self.hydra("mpich"), "-launcher-exec", "/run/cluster/bin/ssh")
@@ -44,19 +45,31 @@ class Peers(ClusterTest):
         # It adds its own libraries, libfabric among them, to the path of the other hosts only.
         peer = self.peer("openmpi")
         same_libraries = ["-x", f"LD_LIBRARY_PATH={peer.env['LD_LIBRARY_PATH']}"]
-        self.check_launcher(*peer.launcher, "-H", "n1:2,n2:2", "--bind-to", "none", *same_libraries)
+        launcher = [peer.prefix / "bin/mpiexec", *peer.options]
+        self.check_launcher(*launcher, "-H", "n1:2,n2:2", "--bind-to", "none", *same_libraries)
 
     def build(self, name):
         peer = self.peer(name)
-        self.output(self.command(*peer.compiler, SOURCE / "tests/cluster/probe.c", env=peer.env))
+        peer.build(self.folder / "a.out", SOURCE / "tests/cluster/probe.c")
         return {"LD_LIBRARY_PATH": peer.env["LD_LIBRARY_PATH"], **peer.crowded_env}
 
-    def test_mpich_program(self):
-        env = self.build("mpich")
-        lines = self.sorted_lines("-host", "n1,n2", "--map-by", "node", "-n", "4", "a.out", env=env)
+    def check_mpich_program(self, *options, library):
+        env = self.build("mpich") | {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": "loader"}
+        words = [*options, "-host", "n1,n2"]
+        lines = self.sorted_lines(*words, "--map-by", "node", "-n", "4", "a.out", env=env)
         self.assertEqual(lines, probe_lines(["n1", "n2"] * 2))
-        result = self.mpiexec("-host", "n1,n2", "a.out", "abort", env=env)
-        self.assertEqual(result.returncode, 3)
+        logs = [log.read_text() for log in self.folder.glob("loader.*")]
+        self.assertEqual(sum(f"calling init: {library}/libmpi.so.12" in log for log in logs), 4)
+        self.assertEqual(self.mpiexec(*words, "a.out", "abort", env=env).returncode, 3)
+
+    def test_mpich_program_on_mpich(self):
+        self.check_mpich_program("--keep-mpich", library=self.peer("mpich").prefix / "lib")
+
+    def test_mpich_program_on_tutti(self):
+        library = BUILD / "lib/tutti/mpich"
+        if not library.exists():
+            self.skipTest("this build has no MPICH ABI")
+        self.check_mpich_program(library=library)
 
     def test_open_mpi_program(self):
         env = self.build("openmpi")

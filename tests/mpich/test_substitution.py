@@ -9,7 +9,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import BUILD, CommandTest
+from harness import BUILD, MPIEXEC, SOURCE, CommandTest
 
 OURS = BUILD / "lib/tutti/mpich"
 INCLUDE = f"-I{BUILD}/mpich/include"
@@ -95,9 +95,16 @@ class Substitution(BuildingTest):
     def test_setting_and_nested_launchers(self):
         self.assertEqual(self.run_one("./program", env={"TUTTI_KEEP_MPICH": "1"}), "decoy")
         self.assertEqual(self.run_one("./program", env={"TUTTI_KEEP_MPICH": "0"}), "Tutti")
-        mpiexec = BUILD / "bin/mpiexec"
-        self.assertEqual(self.run_one(mpiexec, "--keep-mpich", "./program"), "decoy")
-        self.assertNotIn(":", self.run_one(mpiexec, "printenv", "LD_AUDIT"))
+        self.assertEqual(self.run_one(MPIEXEC, "--keep-mpich", "./program"), "decoy")
+        self.assertNotIn(":", self.run_one(MPIEXEC, "printenv", "LD_AUDIT"))
+
+    def test_other_hosts(self):
+        for options, name in (([], "Tutti"), (["--keep-mpich"], "decoy")):
+            job = [MPIEXEC, *options, "-host", "n1,n2", "./program"]
+            result = self.command(SOURCE / "tests/cluster/with-hosts", "2", *job)
+            if result.returncode == 77:
+                self.skipTest(result.stdout)
+            self.assertEqual(self.output(result).split(), [name, name])
 
     def test_other_auditors_stay(self):
         self.library("own.so", "unsigned la_version(unsigned v) { return v; }", "-nostdlib")

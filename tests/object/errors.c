@@ -21,6 +21,8 @@ static int last_used_code(void)
 static void test_standard_classes(void)
 {
     for (int code = MPI_SUCCESS; code <= MPI_ERR_ABI; code++) {
+        if (code == MPI_ERR_ASSERT + 1 && code == MPI_ERR_RMA_RANGE - 1)
+            continue; /* a gap in MPICH's numbers */
         CHECK_EQ(class_of(code), code);
         CHECK(*message_of(code));
     }

@@ -41,7 +41,7 @@ class Options(CommandTest):
             return {entry.split("=")[0] for entry in self.output(result).split("\0")}
 
         added = names(self.mpiexec("--bind-to", "core", "env", "-0"))
-        added -= names(self.command("env", "-0"))
+        added -= names(self.command("env", "-0")) | {"LD_AUDIT"}  # tests/mpich checks that one
         self.assertEqual(
             added, {"PMI_FD", "PMI_RANK", "PMI_SIZE", "TUTTI_LOCAL_RANK", "TUTTI_LOCAL_SIZE"}
         )
