@@ -49,6 +49,22 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(tools)
+add_subdirectory(packaging)
+
+# Everything that is installed, without the tests, examples and benchmarks.
+add_custom_target(product)
+function(tutti_add_to_product)
+  foreach(folder IN LISTS ARGN)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    get_directory_property(below DIRECTORY ${folder} SUBDIRECTORIES)
+    foreach(target IN LISTS targets)
+      add_dependencies(product ${target})
+    endforeach()
+    tutti_add_to_product(${below})
+  endforeach()
+endfunction()
+tutti_add_to_product(src tools packaging)
+
 add_subdirectory(tests)
 add_subdirectory(examples)
 add_subdirectory(bench)

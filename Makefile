@@ -10,6 +10,9 @@
 #   make conformance [PARTS='mpich/pt2pt mpi4py/2'] [HOSTS=2]
 #                            get MPICH's and mpi4py's test suites, and run them
 #   make install PREFIX=DIR  install a relocatable tree
+#   make package [KINDS='tarball wheel deb']
+#                            make packages, in BUILD/packages
+#   make test-packages       install each package, and mpi4py; downloads, and needs root
 #   make lint [FILES=PATHS]  check formatting, static analysis, types and layers
 #   make bench               time this build
 #   make clean
@@ -22,6 +25,7 @@ CTEST_FLAGS ?=
 FILES ?=
 PARTS ?=
 HOSTS ?= 1
+KINDS ?= tarball wheel $(if $(shell command -v dpkg-deb),deb)
 
 MAKEFLAGS += --no-print-directory
 CTEST = ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --output-junit results.xml
@@ -31,11 +35,16 @@ INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/
 
 .PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
 .PHONY: test-page test-threads conformance
+.PHONY: product package test-packages
 .NOTPARALLEL:
 
 all:
 	cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
 	cmake --build "$(BUILD)" --parallel $(JOBS)
+
+product:
+	cmake -S . -B "$(BUILD)" $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)" --parallel $(JOBS) --target product
 
 packages:
 	@scripts/install-packages build
@@ -44,11 +53,12 @@ packages:
 cluster-packages:
 	-@scripts/install-packages cluster
 
-demo: packages all
+demo: packages product
 	"$(BUILD)/bin/mpicc" -O2 examples/pi_quadrature.c -o "$(BUILD)/pi_quadrature" -lm
 	echo 10000000 | "$(BUILD)/bin/mpiexec" -n 4 "$(BUILD)/pi_quadrature"
 
 test: packages cluster-packages all
+	-@scripts/install-packages build-systems
 	$(CTEST) $(CTEST_FLAGS)
 
 test-cluster: packages cluster-packages all
@@ -71,8 +81,16 @@ conformance: packages all
 	@scripts/install-packages conformance
 	set -f; tests/conformance/run "$(BUILD)" --hosts $(HOSTS) $(PARTS)
 
-install: all
+install: product
 	cmake --install "$(BUILD)" --prefix "$(INSTALL_PREFIX)"
+
+package: packages product
+	$(if $(filter deb,$(KINDS)),@scripts/install-packages deb)
+	python3 -B packaging/make_packages.py "$(BUILD)" $(KINDS)
+
+test-packages: package
+	@scripts/install-packages package-tests
+	$(CTEST) -C downloads -L downloads $(CTEST_FLAGS)
 
 # clang-tidy reads generated headers, so this builds first.
 lint: packages all

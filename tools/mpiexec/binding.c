@@ -116,6 +116,8 @@ static struct cpus *plan_by_default(const struct cpus *allowed, int ranks)
 {
     if (ranks == 1 || ranks > CPU_COUNT_S(CPUS_BYTES, allowed->set))
         return NULL;
+    if (!dlopen(HWLOC_LIBRARY, RTLD_LAZY)) /* a wheel or a tarball does not bring it */
+        return NULL;
     struct places cores = find_places(HWLOC_OBJ_CORE, allowed);
     struct cpus *plan = ranks <= cores.count ? share_out(cores.cpus, cores.count, ranks) : NULL;
     free(cores.cpus);

@@ -123,6 +123,26 @@ show() {
     printf '%s\n' "${line[*]}"
 }
 
+show_help() {
+    cat <<END
+Usage: $name [COMPILER ARGUMENTS]
+Runs a plain compiler with these arguments, and adds Tutti's headers and library.
+mpicc is for C; mpicxx and mpic++ for C++; mpifort, mpif90 and mpif77 for Fortran.
+TUTTI_CC, TUTTI_CXX and TUTTI_FC choose the compiler. These options print an answer instead:
+
+  -show              the whole command; also --showme and -link_info
+  -compile_info      the same without the link flags
+  --showme:compile   the compile flags; also -show-compile-info
+  --showme:link      the link flags; also -show-link-info
+  --showme:command   the compiler
+  --showme:incdirs   the folder of the headers
+  --showme:libdirs   the folder of the libraries
+  --showme:libs      the libraries' names
+  --showme:version   Tutti's version
+  --showme:help      this help
+END
+}
+
 # Answers one of Open MPI's --showme:TOPIC questions.
 show_topic() {
     case $1 in
@@ -133,7 +153,8 @@ show_topic() {
     libdirs) show "$prefix/lib" ;;
     libs) show "${libraries[@]}" ;;
     version) echo "$name: Tutti $version (Language: $language)" ;;
-    *) fail "--showme:$1 is not one of command, compile, link, incdirs, libdirs, libs, version" ;;
+    help) show_help ;;
+    *) fail "--showme:$1 is no question; see $name --showme:help" ;;
     esac
 }
 

@@ -1,0 +1,2 @@
+/* The same program, for the C++ compiler. */
+#include "hello.c"
