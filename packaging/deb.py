@@ -7,7 +7,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from tree import SOURCE, SUMMARY, VERSION, files_in, installed, is_elf, run
+from tree import MPICH_LIBRARY, SOURCE, SUMMARY, VERSION, files_in, installed, is_elf, run
 
 PREFIX = "usr/lib/tutti"
 MAN = "usr/share/man/man1"
@@ -58,6 +58,7 @@ def add_library_group(root: Path, triplet: str) -> list[Alternative]:
     # For -lmpi. It is not a link, or mpi4py's wheel would load it and find an ABI that it lacks.
     write(tree / "lib/alternative/libmpi.so", f"INPUT(/{PREFIX}/lib/libmpi_abi.so.1)\n".encode())
     targets = {"libmpi.so": "lib/alternative/libmpi.so", "libmpi_abi.so.1": "lib/libmpi_abi.so.1"}
+    targets |= {library.name: MPICH_LIBRARY for library in tree.glob(MPICH_LIBRARY)}
     for path in sorted(tree.glob("lib/pkgconfig/*.pc")):
         if path.name.startswith("mpi"):
             targets[f"pkgconfig/{path.name}"] = f"lib/pkgconfig/{path.name}"

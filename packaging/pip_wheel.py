@@ -12,13 +12,14 @@ import io
 import os
 import platform
 import re
+import shutil
 import subprocess
 import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
 
-from tree import SOURCE, SUMMARY, VERSION, files_in, installed, is_elf, run
+from tree import MPICH_LIBRARY, SOURCE, SUMMARY, VERSION, files_in, installed, is_elf, run
 
 STEM = f"tutti_mpi-{VERSION}"
 METADATA = f"""\
@@ -40,15 +41,16 @@ def write_forwarder(path: Path, target: str) -> None:
 
 
 def replace_links(tree: Path) -> None:
-    """A wheel holds no symbolic links. Those to programs are stored as copies."""
+    """A wheel holds no symbolic links."""
     links = {path: path.resolve() for path in files_in(tree) if path.is_symlink()}
     for link, target in links.items():
         relative = os.path.relpath(target, link.parent)
-        if link.suffix == ".so":  # only the linker reads these
-            link.unlink()
+        link.unlink()
+        if ".so." not in target.name:
+            shutil.copy(target, link)
+        elif link.suffix == ".so":  # only the linker reads these
             link.write_text(f"INPUT({relative})\n")
-        elif ".so." in link.name:
-            link.unlink()
+        else:
             write_forwarder(link, relative)
 
 
@@ -75,6 +77,8 @@ def write_archive(wheel: Path, root: Path) -> None:
 
 def make(build: Path, output: Path) -> Path:
     with installed(build, f"{STEM}.data/data") as (root, tree):
+        for library in tree.glob(MPICH_LIBRARY):
+            (tree / "lib" / library.name).symlink_to(library)
         replace_links(tree)
         tag = f"py3-none-{platform_tag(tree)}"
         info = root / f"{STEM}.dist-info"

@@ -13,6 +13,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[1]
 VERSION = re.findall(r"project\(Tutti VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text())[0]
 SUMMARY = "MPI library that names the source line of a deadlock, mismatch or crash"
+# mpi4py's wheel looks for this in the usual folders. A build may have left it out.
+MPICH_LIBRARY = "lib/tutti/mpich/libmpi.so.12"
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 
 from harness import BUILD, SOURCE
 from installation import PROJECT, InstallationTest
@@ -16,6 +17,8 @@ mpiexec -n 2 ./a.out
 mpifort hello.f90
 mpirun -n 2 ./a.out
 """
+MPI4PY_ALONE = "\npython3 hello.py\n"
+MPI4PY_JOB = "\nmpiexec -n 2 python3 hello.py\n"
 SNAPSHOT = "find /usr /etc /var/lib/dpkg/alternatives -printf '%p %l\\n' | sort"
 
 
@@ -53,6 +56,13 @@ class OnFreshDebian(InstallationTest):
         shutil.copy(package, self.root / "work")
         return f"./{package.name}"
 
+    def bring_mpi4py(self):
+        """Its wheel, for the root's Python but by this machine's pip, which knows the registry."""
+        version = self.inside("python3 -V").split()[1]
+        self.check(sys.executable, "-m", "venv", "venv")
+        pip = ["venv/bin/pip", "install", f"--python-version={version}"]
+        self.check(*pip, "--only-binary=:all:", "--target", self.root / "work", "mpi4py")
+
     def assert_hello(self, setup=""):
         self.assertEqual(self.inside(setup + HELLO), "Tutti 2\n" * 2)
 
@@ -69,6 +79,8 @@ class OnFreshDebian(InstallationTest):
             self.assertEqual(self.inside(f"{command}; mpiexec -n 2 ./a.out"), "Tutti 2\n")
         self.assertIn(".TH MPIEXEC", self.inside("zcat /usr/share/man/man1/mpirun.1.gz"))
         self.assertEqual(self.inside("tutti settings >settings.txt; dpkg --verify tutti"), "")
+        self.bring_mpi4py()
+        self.assertEqual(self.inside(MPI4PY_ALONE + MPI4PY_JOB), "Tutti 1\nTutti 2\n")
         self.apt_get("remove tutti")
 
         self.apt_get("install mpich libmpich-dev")
@@ -87,6 +99,9 @@ class OnFreshDebian(InstallationTest):
     def test_tarball_and_module(self):
         self.inside(f"tar -xf {self.bring('tarball')} -C /opt; mv /opt/tutti-* /opt/moved")
         self.assert_hello("PATH=/opt/moved/bin:$PATH")
+        self.bring_mpi4py()
+        script = f'PATH=/opt/moved/bin:$PATH {MPI4PY_JOB} eval "$(tutti env)" {MPI4PY_ALONE}'
+        self.assertEqual(self.inside(script), "Tutti 2\nTutti 1\n")
         self.apt_get("update")
         self.apt_get("install environment-modules")
         modules = ". /usr/share/modules/init/bash\n"

@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import re
+import sys
 import zipfile
 
 from harness import BUILD, SOURCE
@@ -67,3 +68,13 @@ class Packages(InstallationTest):
         (prefix,) = self.folder.glob("*.data/data")
         self.assert_has_every_file(prefix)
         self.assert_compiles_and_runs(prefix)
+        self.assert_loads_one_mpich_library(prefix)
+
+    def assert_loads_one_mpich_library(self, prefix):
+        """By each of its names, although a wheel cannot make them links."""
+        names = [*prefix.glob("lib/libmpi.so.12"), *prefix.glob("lib/**/libmpich.so.12")]
+        self.assertEqual(len(names), 2 if (BUILD / "lib/tutti/mpich").exists() else 0)
+        script = """import ctypes as c, sys
+print(len({c.cast(c.CDLL(name).MPI_Init, c.c_void_p).value for name in sys.argv[1:]}))"""
+        if names:
+            self.assertEqual(self.check(sys.executable, "-c", script, *names), "1\n")
