@@ -16,6 +16,13 @@ static bool signatures_differ(uint32_t one, uint32_t other)
     return one != other && one != SIGNATURE_ANY && other != SIGNATURE_ANY;
 }
 
+/* Bytes match anything, and working programs take any number of them into an array of any type. But
+ * a type with gaps is no mere room for bytes, so half of one of its elements is a mistake. */
+static bool cuts_scattered_element(const struct datatype *type, int64_t bytes)
+{
+    return !type->dense && sequence_elements_in(type, bytes) < 0;
+}
+
 /* MPI_PACKED matches anything, and a pair matches its members. */
 static bool matches_only_itself(const struct datatype *element)
 {
@@ -43,7 +50,8 @@ enum disagreement mismatch_of_message(const struct envelope *sent, const struct 
         return AGREED;
     uint32_t wanted =
         sent->collective ? expected->signature : signature_of(receive_type, sent->bytes);
-    if (signatures_differ(sent->signature, wanted))
+    if (signatures_differ(sent->signature, wanted) ||
+        (!sent->collective && cuts_scattered_element(receive_type, sent->bytes)))
         return DISAGREE_ON_TYPE;
     return check_is_strict() && elements_differ(sent, expected) ? DISAGREE_ON_EXACT_TYPE : AGREED;
 }

@@ -72,6 +72,15 @@ void builder_add_elements(struct builder *builder, struct datatype *oldtype, int
     sequence_append(&type->sequence, oldtype, count);
 }
 
+/* An array of items covers the padding of its last one, so that it holds them whole. That changes
+ * the rounded extent only where displacements in bytes leave the items unaligned. */
+static int64_t inner_padding(const struct builder *builder, const struct shape *shape)
+{
+    if (!shape->size || builder->recipe.combiner == MPI_COMBINER_STRUCT)
+        return 0;
+    return builder->recipe.types[0]->extent - builder->recipe.types[0]->true_extent;
+}
+
 static void set_bounds(struct builder *builder, const struct shape *shape)
 {
     struct datatype *type = &builder->type;
@@ -83,7 +92,8 @@ static void set_bounds(struct builder *builder, const struct shape *shape)
         type->extent = width_of(builder, shape->markers);
     } else {
         type->lb = type->true_lb;
-        type->extent = add(builder, type->true_extent, type->alignment - 1) & -type->alignment;
+        int64_t slack = inner_padding(builder, shape) + type->alignment - 1;
+        type->extent = add(builder, type->true_extent, slack) & -type->alignment;
         add(builder, type->lb, type->extent);
     }
 }

@@ -5,6 +5,8 @@
 #include "base/info.h"
 #include <string.h>
 
+#define LOOSE_KEY "alloc_shared_noncontig"
+
 static bool is_boolean(const char *value)
 {
     return strcmp(value, "true") == 0 || strcmp(value, "false") == 0;
@@ -59,12 +61,15 @@ void hints_start(struct win *win, const struct info *info, bool is_packed)
         info_set(win->hints, assertions[i].key, assertions[i].initial);
     take(win, info);
     if (win->flavor == MPI_WIN_FLAVOR_SHARED || win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
-        info_set(win->hints, "alloc_shared_noncontig", is_packed ? "false" : "true");
+        info_set(win->hints, LOOSE_KEY, is_packed ? "false" : "true");
 }
 
 int api_win_set_info(struct win *win, struct info *info)
 {
     take(win, info);
+    const char *loose = info_get(info, LOOSE_KEY);
+    if (loose && is_boolean(loose) && info_get(win->hints, LOOSE_KEY))
+        info_set(win->hints, LOOSE_KEY, loose);
     return MPI_SUCCESS;
 }
 

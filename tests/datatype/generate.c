@@ -300,6 +300,8 @@ static struct model random_type(struct test_random *random, int depth, int most_
     draft.model.handle = contents_construct(contents);
     for (int i = 0; i < contents->type_count; i++)
         model_free(&olds[i]);
+    if (contents->combiner != MPI_COMBINER_STRUCT)
+        draft.model.padding = draft.old.extent - draft.old.true_extent;
     model_measure(&draft.model);
     return draft.model;
 }

@@ -54,6 +54,7 @@ void model_measure(struct model *model)
     model->true_lb = lower;
     model->true_extent = upper - lower;
     model->lb = model->resized ? model->lower_marker : lower;
+    upper += model->length ? model->padding : 0;
     model->extent = model->resized ? model->upper_marker - model->lower_marker
                                    : (upper - lower + alignment - 1) / alignment * alignment;
 }

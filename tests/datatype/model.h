@@ -23,6 +23,7 @@ struct model {
     int length;
     bool resized;
     int64_t lower_marker, upper_marker;
+    int64_t padding; /* of the items of an array, which its extent covers */
     /* From model_measure. */
     int64_t size, lb, extent, true_lb, true_extent;
 };

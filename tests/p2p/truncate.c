@@ -106,10 +106,27 @@ static void error_in_status(enum call call, int bytes)
     }
 }
 
+static void bytes_that_end_inside_an_element(void)
+{
+    MPI_Datatype gappy;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &gappy);
+    MPI_Type_commit(&gappy);
+    for (int bytes = 0; bytes <= 2 * (int)sizeof(int); bytes++) {
+        int out[2] = {0}, in[3];
+        CHECK_OK(MPI_Sendrecv(out, bytes, MPI_BYTE, right, 0, in, 2, MPI_INT, left, 0, WORLD,
+                              MPI_STATUS_IGNORE));
+        int code = MPI_Sendrecv(out, bytes, MPI_BYTE, right, 0, in, 1, gappy, left, 0, WORLD,
+                                MPI_STATUS_IGNORE);
+        CHECK_CLASS(code, bytes % sizeof(int) ? MPI_ERR_TYPE : MPI_SUCCESS);
+    }
+    MPI_Type_free(&gappy);
+}
+
 int main(void)
 {
     p2p_init(MPI_THREAD_SINGLE);
     test_errors_return();
+    bytes_that_end_inside_an_element();
     for (int i = 1; i < LENGTH(TYPICAL_SIZES); i++) {
         int bytes = TYPICAL_SIZES[i], rooms[] = {0, 1, bytes / 2, bytes - 1};
         for (int way = 0; way < WAYS; way++)

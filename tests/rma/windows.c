@@ -77,6 +77,10 @@ static void loose_parts_are_aligned(void)
     char *own;
     MPI_Win_allocate_shared(0, 1, info, machine, &own, &win);
     CHECK(!own);
+    check_hint(win, "alloc_shared_noncontig", "true");
+    MPI_Info_set(info, "alloc_shared_noncontig", "false");
+    MPI_Win_set_info(win, info);
+    check_hint(win, "alloc_shared_noncontig", "false");
     MPI_Win_free(&win);
     MPI_Info_free(&info);
 }
