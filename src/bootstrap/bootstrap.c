@@ -12,7 +12,7 @@
 
 struct job job = {.size = 1, .application = -1};
 
-static const struct launcher *launcher;
+static const struct launcher *launcher, *finished_launcher;
 
 /* Going on would make every task rank 0 of a job of its own. */
 static void refuse_tasks(const char *variable, const char *tasks, const char *advice)
@@ -75,7 +75,22 @@ void bootstrap_finish(void)
     offspring_await_at_exit();
     if (launcher)
         launcher->finish();
+    finished_launcher = launcher;
     launcher = NULL;
+}
+
+int bootstrap_call_roll(enum roll_step step, int about)
+{
+    if (job.has_finished && step == ROLL_SESSION) {
+        job.has_finished = false;
+        launcher = finished_launcher;
+    }
+    return job.news = pmi_call_roll(step, about);
+}
+
+int bootstrap_take_memory(void)
+{
+    return pmi_take_memory();
 }
 
 void bootstrap_put(const char *key, const char *value)

@@ -19,6 +19,10 @@ const struct launcher *pmi_start_on_descriptor(void);
 const struct launcher *pmi_start_on_port(void);
 const struct launcher *pmix_start(void);
 
+/* For bootstrap_call_roll and bootstrap_take_memory. */
+int pmi_call_roll(enum roll_step step, int about);
+int pmi_take_memory(void);
+
 /* Whether PMI_FD names an open socket. */
 bool pmi_has_descriptor(void);
 

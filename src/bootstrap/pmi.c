@@ -23,13 +23,15 @@ enum {
     LINE_LIMIT = 4352,
     NAME_LIMIT = 256,
     ABORT_GRACE_MILLISECONDS = 1000,
-    VERDICT_MILLISECONDS = 2000
+    VERDICT_MILLISECONDS = 2000,
+    POLL_MILLISECONDS = 2
 };
 
 static int server = -1;
 static bool server_is_ours;
 static int board_version; /* that the launcher offers, or 0 */
 static int enclosed = -1; /* the descriptor that came with a reply */
+static int run; /* see ROLL_KEY_FORMAT */
 static atomic_bool is_asking;
 static char store_name[NAME_LIMIT];
 static char reply[LINE_LIMIT];
@@ -105,14 +107,43 @@ static PRINTF_LIKE(1) void ask(const char *format, ...)
                   (int)strcspn(reply, "\n"), reply);
 }
 
+int pmi_call_roll(enum roll_step step, int about)
+{
+    ask("cmd=roll key=%d value=%d\n", step, about);
+    return reply_number("news");
+}
+
+int pmi_take_memory(void)
+{
+    enclosed = -1;
+    ask("cmd=get_memory\n");
+    errno = EMFILE; /* the kernel drops a descriptor that we have no room for */
+    int memory = enclosed;
+    enclosed = -1;
+    return memory;
+}
+
+static const char *key_in_run(const char *key)
+{
+    static char longer[NAME_LIMIT];
+    snprintf(longer, sizeof longer, ROLL_KEY_FORMAT, key, run);
+    return job.has_roll ? longer : key;
+}
+
 static void put(const char *key, const char *value)
 {
-    ask("cmd=put kvsname=%s key=%s value=%s\n", store_name, key, value);
+    ask("cmd=put kvsname=%s key=%s value=%s\n", store_name, key_in_run(key), value);
 }
 
 static void barrier(void)
 {
-    ask("cmd=barrier_in\n");
+    if (!bootstrap_has_parted()) {
+        ask("cmd=barrier_in\n");
+        return;
+    }
+    for (enum roll_step step = ROLL_CLOSE; !(pmi_call_roll(step, job.rank) & ROLL_CLOSED);
+         step = ROLL_ASK)
+        poll(NULL, 0, POLL_MILLISECONDS);
 }
 
 static bool try_get(const char *key, char *value, size_t capacity)
@@ -124,8 +155,12 @@ static bool try_get(const char *key, char *value, size_t capacity)
 
 static void get(int owner, const char *key, char *value, size_t capacity)
 {
-    if (!try_get(key, value, capacity))
-        error_die("the launcher does not have '%s' from rank %d", key, owner);
+    for (bool may_come = bootstrap_is_loose(); !try_get(key_in_run(key), value, capacity);) {
+        if (!may_come)
+            error_die("the launcher does not have '%s' from rank %d", key, owner);
+        may_come = !(pmi_call_roll(ROLL_ASK, owner) & ROLL_GONE);
+        poll(NULL, 0, POLL_MILLISECONDS);
+    }
 }
 
 /* A crash may come while a request is under way, and that request then reads the verdict. With no
@@ -151,7 +186,8 @@ static void abort_job(int exit_code)
 static void finish(void)
 {
     ask("cmd=finalize\n");
-    close(server);
+    if (!job.has_roll) /* else a session may yet need it */
+        close(server);
 }
 
 static void *map_board(int version)
@@ -235,6 +271,9 @@ static const struct launcher *greet(void)
     ask("cmd=init pmi_version=1 pmi_subversion=1\n");
     server_is_ours = strcmp(reply_value("server", name, sizeof name), "tutti") == 0;
     board_version = server_is_ours ? reply_number("board") : 0;
+    run = reply_number("run");
+    job.launcher_cpus = reply_number("cpus");
+    job.has_roll = server_is_ours && job.launcher_cpus && job.size > 1;
     if (server_is_ours) /* it is meant for ranks, not for the jobs that they start */
         unsetenv("OMPI_MCA_hook");
     ask("cmd=get_my_kvsname\n");

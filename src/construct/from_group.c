@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "construct/construct.h"
+#include "p2p/presence.h"
 #include <string.h>
 
 static uint64_t context_for(const struct group *group, const char *tag)
@@ -30,6 +31,8 @@ static int create(struct group *group, const char *tag, struct errhandler *errha
 {
     struct comm *stand_in = comm_new(group, context_for(group, tag), &errhandler_return);
     int code = errhandler_set(&stand_in->object, errhandler);
+    if (!code)
+        code = presence_await_group(group);
     if (!code)
         code = api_comm_create_group(stand_in, group, 0, newcomm);
     object_release(&stand_in->object);
@@ -79,8 +82,10 @@ int api_intercomm_create_from_groups(struct group *local_group, int local_leader
         return error_new(MPI_ERR_GROUP, "remote_group=MPI_GROUP_NULL, at the leader");
     TRY(check_tag(stringtag));
     TRY(check_leader("local_leader", local_leader, local_group));
-    if (leads)
+    if (leads) {
         TRY(check_leader("remote_leader", remote_leader, remote_group));
+        TRY(presence_await_peer(group_peer(remote_group, remote_leader)));
+    }
     struct comm *local = NULL;
     TRY(create(local_group, stringtag, errhandler, &local));
     struct comm *bridge = leads ? bridge_to(remote_group, remote_leader, local, stringtag) : NULL;

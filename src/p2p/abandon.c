@@ -51,7 +51,7 @@ static void discard(struct early_message *message)
 static void fail_owner(const struct unfinished *operation, struct request *owner, void *argument)
 {
     (void)argument;
-    if (operation->envelope.collective)
+    if (owner && operation->envelope.collective)
         abandon_fail(owner, &operation->envelope.key);
 }
 

@@ -24,6 +24,7 @@ void dependencies_visit(dependency_visitor *visit, void *argument)
     LIST_FOR_EACH(link, &dependencies) {
         const struct dependency *declared = (struct dependency *)link;
         struct envelope envelope = {.key = declared->key,
+                                    .collective = declared->collective,
                                     .origin = envelope_origin(declared->site, datatype_byte)};
         visit(&(struct unfinished){declared->noun, declared->comm,
                                    peer_or_any(declared->comm, declared->key.source), false,

@@ -16,6 +16,7 @@ struct dependency {
     /* NULL if it may end with no frame from a rank. This rank then counts as running. */
     struct comm *comm;
     struct match_key key; /* `source` is a rank of `comm`; it and `tag` may be MATCH_ANY */
+    uint32_t collective;  /* see collective_word; 0 for most */
     const void *site;
 };
 

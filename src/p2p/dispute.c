@@ -115,9 +115,8 @@ static const struct envelope *find_running(const struct running_calls *running,
 
 static void add_running(const struct unfinished *operation, struct request *owner, void *argument)
 {
-    (void)owner;
     struct running_calls *running = argument;
-    if (operation->envelope.collective && running->count < RUNNING_CALL_LIMIT &&
+    if (owner && operation->envelope.collective && running->count < RUNNING_CALL_LIMIT &&
         !find_running(running, &operation->envelope.key))
         running->each[running->count++] = *operation;
 }

@@ -167,7 +167,8 @@ void strict_finish(void)
     struct report report = {0};
     struct rank_set everyone = {0};
     for (peer_id rank = 0; rank < job.size; rank++)
-        rank_set_add(&everyone, rank);
+        if (rank == job.rank || !bootstrap_has_parted())
+            rank_set_add(&everyone, rank);
     interview(&report, &everyone, (struct topic){.kind = TOPIC_LEFTOVERS});
     text_add(&report.heading, "these are left over at MPI_Finalize, and were made at these lines");
     text_add(&report.advice, "TUTTI_CHECK is strict, so every message must be received, and every "

@@ -55,9 +55,9 @@ uint64_t wait_sleeps;
 static bool some_thread_polls;
 static struct link followers = LIST_INITIALIZER(followers);
 
-void wait_start(void)
+void wait_start(bool is_for_session)
 {
-    segment_attach();
+    segment_attach(is_for_session);
     readers_start();
     pool_start();
     fabric_start();

@@ -12,7 +12,7 @@ extern bool wait_is_crowded;
 
 extern uint64_t wait_sleeps; /* ever */
 
-void wait_start(void);
+void wait_start(bool is_for_session);
 
 void wait_until(wait_condition *is_over, void *argument);
 void wait_for_parts(struct request *request);

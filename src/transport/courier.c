@@ -53,6 +53,7 @@ static void *make_rounds(void *unused)
 void courier_start(void (*errand)(void))
 {
     run_errand = errand;
+    period = COURIER_IDLE;
     thread = linux_start_thread(make_rounds);
 }
 

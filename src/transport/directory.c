@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SECRET_KEY "tutti-secret"
 #define ENTRY_KEY "tutti-fabric-%d"
 
 enum { NAME_BYTES = 64, ENTRY_BYTES = 2 * (PROVIDER_ADDRESS_BYTES + 2 * NAME_BYTES) + 3 };
@@ -41,13 +40,13 @@ void directory_make_secret(void)
     char text[2 * sizeof packet_secret + 2];
     linux_random(&packet_secret, sizeof packet_secret);
     encode(text, &packet_secret, sizeof packet_secret);
-    bootstrap_put(SECRET_KEY, text);
+    bootstrap_put(ROLL_SECRET_KEY, text);
 }
 
 void directory_learn_secret(void)
 {
     char text[2 * sizeof packet_secret + 2];
-    bootstrap_get(0, SECRET_KEY, text, sizeof text);
+    bootstrap_get(0, ROLL_SECRET_KEY, text, sizeof text);
     decode(text, &packet_secret, sizeof packet_secret);
 }
 

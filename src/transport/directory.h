@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Rank 0 makes the secret before a barrier, and all learn it after. */
+/* Rank 0 makes the secret before a barrier, and all learn it after. A loose start has mpiexec's. */
 void directory_make_secret(void);
 void directory_learn_secret(void);
 

@@ -15,6 +15,7 @@
 #include "transport/stranger.h"
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -40,15 +41,10 @@ static struct trouble {
     const char *cause;
 } trouble;
 
-static void prepare(void)
-{
-    linux_allow_descriptors(job.size); /* a socket for each peer */
-    bool needs_route = provider.load();
-    if (job.rank == 0)
-        directory_make_secret();
-    if (segment.rank == 0)
-        route_offer(needs_route);
-}
+/* After its last use the provider stays open until the process exits, if a session could need it.
+ */
+static pid_t keeper; /* the process that keeps it so, or 0 */
+static bool is_resting;
 
 static const struct interface *share_route(void)
 {
@@ -100,30 +96,73 @@ static void open_arbiter(const struct interface *route)
     arbiter_open(route ? *route : list[0]);
 }
 
-void fabric_start(void)
+static void open_provider(const struct interface *route)
 {
-    if (placement_host_count() == 1)
-        return;
-    prepare();
-    bootstrap_barrier();
-    directory_learn_secret();
-    if (segment.rank == 0)
-        segment.header->job_id = (packet_secret.words[0] ^ packet_secret.words[1]) | 1;
-    const struct interface *route = share_route();
+    segment.header->job_id = (packet_secret.words[0] ^ packet_secret.words[1]) | 1;
     fabric_traits = provider.open(route);
     directory_add_self();
     doorbell_open(readers.mailbox);
     remotes_start();
     arrivals_start();
-    if (job.rank == 0)
-        open_arbiter(route);
     if (job.rank == 0 && settings.verbose)
         fprintf(stderr, "tutti: %d hosts, joined by libfabric's provider '%s' on %s\n",
                 placement_host_count(), fabric_traits.name, fabric_traits.domain);
+}
+
+static void open_together(bool needs_route)
+{
+    if (job.rank == 0)
+        directory_make_secret();
+    if (segment.rank == 0)
+        route_offer(needs_route);
+    bootstrap_barrier();
+    directory_learn_secret();
+    const struct interface *route = share_route();
+    open_provider(route);
+    if (job.rank == 0)
+        open_arbiter(route);
     bootstrap_barrier();
     arbiter_join();
+}
+
+/* There is no arbiter, since rank 0 may never come. mpiexec still chooses who reports a failure. */
+static void open_alone(bool needs_route)
+{
+    static struct interface route;
+    directory_learn_secret();
+    if (needs_route)
+        route_guess(&route);
+    open_provider(needs_route ? &route : NULL);
+}
+
+static void stop_keeping(void)
+{
+    if (is_resting && keeper == getpid())
+        provider.close(packets_unregister);
+    is_resting = false;
+    keeper = 0;
+}
+
+void fabric_start(void)
+{
+    if (placement_host_count() == 1)
+        return;
+    linux_allow_descriptors(job.size); /* a socket for each peer */
+    (bootstrap_is_loose() ? open_alone : open_together)(provider.load());
+    if (job.has_roll && !atexit(stop_keeping))
+        keeper = getpid();
     courier_start(run_errand);
     fabric_is_open = true;
+}
+
+bool fabric_resume(void)
+{
+    if (!is_resting)
+        return false;
+    is_resting = is_finishing = false;
+    trouble = (struct trouble){0};
+    courier_start(run_errand);
+    return fabric_is_open = true;
 }
 
 /* A peer may still need our last packets. Once all ranks are at the launcher's barrier, none needs
@@ -142,7 +181,9 @@ void fabric_finish(void)
     courier_stop();
     arbiter_close();
     fabric_is_open = false;
-    provider.close(packets_unregister);
+    is_resting = keeper;
+    if (!is_resting)
+        provider.close(packets_unregister);
 }
 
 void fabric_die(const char *format, ...)

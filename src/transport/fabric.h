@@ -9,9 +9,12 @@ extern bool fabric_is_open;
 extern struct provider_traits fabric_traits;
 
 /* Collective over the job, after segment_attach, and when all ranks have met for the
- * last time. They do nothing in a job on one host. */
+ * last time; but see bootstrap_is_loose. They do nothing in a job on one host. */
 void fabric_start(void);
 void fabric_finish(void);
+
+/* Undoes fabric_finish, and returns whether it could. */
+bool fabric_resume(void);
 
 /* Sends what is due, and collects what has finished for arrival.h and bulk.h. */
 void fabric_poll(void);

@@ -6,6 +6,7 @@
 #include "transport/fabric.h"
 #include <errno.h>
 #include <inttypes.h>
+#include <netdb.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,11 @@ static void drop(struct pollfd *socket)
     *socket = (struct pollfd){.fd = -1};
 }
 
+static _Noreturn void fail_without_interface(void)
+{
+    fabric_die("%s has no network interface that is up", interface_host_name());
+}
+
 void route_offer(bool is_needed)
 {
     for (int i = 0; i < INTERFACE_LIMIT; i++)
@@ -67,7 +73,7 @@ void route_offer(bool is_needed)
         length += (int)strlen(offer + length);
     }
     if (is_needed && !ours.count)
-        fabric_die("%s has no network interface that is up", interface_host_name());
+        fail_without_interface();
     snprintf(key, sizeof key, OFFER_KEY, placement_host_of(job.rank));
     bootstrap_put(key, offer);
 }
@@ -188,4 +194,40 @@ bool route_find(struct interface *route)
     if (ours.count)
         *route = ours.interfaces[best];
     return ours.count;
+}
+
+/* Connecting a datagram socket sends nothing, but has the kernel choose our address. */
+static bool find_source(const char *host, struct interface *source)
+{
+    struct addrinfo *found;
+    if (getaddrinfo(host, "9", &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found))
+        return false;
+    int probe = socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool is_found = probe >= 0 && !connect(probe, found->ai_addr, found->ai_addrlen) &&
+                    !getsockname(probe, &source->address.any, &(socklen_t){sizeof source->address});
+    if (probe >= 0)
+        close(probe);
+    freeaddrinfo(found);
+    return is_found;
+}
+
+void route_guess(struct interface *route)
+{
+    struct interface list[INTERFACE_LIMIT], source;
+    int count = interface_list(list);
+    if (!count)
+        fail_without_interface();
+    char names[OFFER_BYTES];
+    bootstrap_get(job.rank, ROLL_HOSTS_KEY, names, sizeof names);
+    *route = list[0];
+    for (char *rest = names; rest && count > 1;) {
+        if (!find_source(strsep(&rest, ","), &source))
+            continue;
+        for (int i = 0; i < count; i++) {
+            if (interface_address_is(&list[i], &source.address.any)) {
+                *route = list[i];
+                return;
+            }
+        }
+    }
 }

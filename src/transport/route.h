@@ -16,4 +16,8 @@ void route_offer(bool is_needed);
  * none reaches the next host. */
 bool route_find(struct interface *route);
 
+/* For a loose start, where the next host may have no rank to probe: takes the interface by which
+ * this host reaches the names of the job's first hosts, or else the best. */
+void route_guess(struct interface *route);
+
 #endif

@@ -1,6 +1,6 @@
 /* Creating the shared memory and handing it round. It is a memfd, which has no name and no size
- * limit but memory, and vanishes with its last user. Rank 0 passes it over an abstract Unix socket.
- */
+ * limit but memory, and vanishes with its last user. mpiexec gives it to each rank that asks. Under
+ * other launchers, rank 0 passes it over an abstract Unix socket. */
 #include "transport/segment.h"
 #include "base/error.h"
 #include "base/integers.h"
@@ -55,9 +55,28 @@ static int fetch(void)
                    "fetching it from the first rank on this machine");
 }
 
+static int get_memory(size_t bytes)
+{
+    if (!job.has_roll && segment.rank > 0)
+        return fetch();
+    int memory = job.has_roll ? checked(bootstrap_take_memory(), "fetching it from mpiexec")
+                              : checked(memfd_create("tutti", MFD_CLOEXEC), "memfd_create");
+    checked(ftruncate(memory, (off_t)bytes), "ftruncate");
+    if (!job.has_roll && job.size > 1)
+        hand_out(memory);
+    return memory;
+}
+
+/* Collectives choose their algorithms by this count, so all ranks take the first. */
+static int agree_on_cores(int stated, int64_t found)
+{
+    atomic_compare_exchange_strong(&segment.header->cores, &(int){0}, stated ? stated : (int)found);
+    return segment.header->cores;
+}
+
 /* Ranks are bound apart, so only the union of their masks shows the cores that the job has. The
- * barrier orders these accesses. */
-static int count_cores(void)
+ * wait for all ranks orders these accesses. */
+static int count_cores_together(void)
 {
     struct segment_header *header = segment.header;
     uint64_t mine[ARRAY_LENGTH(header->usable_cpus)];
@@ -69,15 +88,25 @@ static int count_cores(void)
         header->stated_cores = settings.cores;
         header->quota_cores = linux_quota_cores();
     }
-    bootstrap_barrier();
+    if (job.has_roll)
+        bootstrap_call_roll(ROLL_INIT, job.rank);
+    else
+        bootstrap_barrier();
 
     int cores = 0;
     for (size_t word = 0; word < ARRAY_LENGTH(mine); word++)
         cores += __builtin_popcountll(header->usable_cpus[word]);
-    return header->stated_cores ? header->stated_cores : (int)min64(cores, header->quota_cores);
+    return agree_on_cores(header->stated_cores, min64(cores, header->quota_cores));
 }
 
-void segment_attach(void)
+static int count_cores_alone(void)
+{
+    int cores = agree_on_cores(settings.cores, min64(job.launcher_cpus, linux_quota_cores()));
+    bootstrap_call_roll(ROLL_SESSION, job.rank);
+    return cores;
+}
+
+void segment_attach(bool is_for_session)
 {
     segment.rank = placement_local_rank_of(job.rank);
     segment.size = placement_local_count();
@@ -90,15 +119,7 @@ void segment_attach(void)
     size_t homes = round_up(mailboxes + segment.size * sizeof(struct mailbox), LARGEST_PAGE);
     size_t bytes = homes + segment.size * segment.home_bytes;
 
-    int memory;
-    if (segment.rank == 0) {
-        memory = checked(memfd_create("tutti", MFD_CLOEXEC), "memfd_create");
-        checked(ftruncate(memory, (off_t)bytes), "ftruncate");
-        if (job.size > 1)
-            hand_out(memory);
-    } else {
-        memory = fetch();
-    }
+    int memory = get_memory(bytes);
     char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     checked(base == MAP_FAILED ? -1 : 0, "mmap");
     close(memory);
@@ -108,17 +129,18 @@ void segment_attach(void)
     segment.header = (struct segment_header *)base;
     segment.mailboxes = (struct mailbox *)(base + mailboxes);
     segment.homes = base + homes;
-    if (segment.rank == 0) {
-        linux_random(&segment.header->job_id, sizeof segment.header->job_id);
-        segment.header->job_id |= 1;
-    }
+    uint64_t job_id;
+    linux_random(&job_id, sizeof job_id);
+    atomic_compare_exchange_strong(&segment.header->job_id, &(uint64_t){0}, job_id | 1);
     segment.mailboxes[segment.rank].pid = getpid();
     segment.mailboxes[segment.rank].pid_namespace = linux_pid_namespace();
     segment.senders = memory_array(segment.size + 1, sizeof *segment.senders);
     for (int rank = 0; rank < segment.size; rank++)
         segment.senders[rank] =
             (struct sender){segment_home(rank)->pool, placement_job_rank_of(rank)};
-    segment.cores = job.size > 1 ? count_cores() : 1;
+    segment.cores = job.size == 1                    ? 1
+                    : is_for_session && job.has_roll ? count_cores_alone()
+                                                     : count_cores_together();
 }
 
 pid_t segment_pid_of(int rank)

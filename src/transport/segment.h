@@ -63,10 +63,11 @@ struct home {
 };
 
 struct segment_header {
-    uint64_t job_id; /* random, never 0, and the same on all hosts */
+    _Atomic uint64_t job_id; /* random, never 0, and the same on all hosts */
     atomic_bool failure_reported;
     _Atomic uint64_t warned_sites[256]; /* hashes of the call sites that have had their warning */
     int stated_cores, quota_cores;      /* as rank 0 sees them */
+    atomic_int cores;                   /* as the first rank to count them has found */
     _Atomic uint64_t usable_cpus[CPU_SETSIZE / 64];
 
     /* What rank 0 has found for all; see route.h. */
@@ -90,8 +91,8 @@ extern struct segment {
     size_t home_bytes;
 } segment;
 
-/* Collective over the job. */
-void segment_attach(void);
+/* Collective over the job, unless a session asks for it and the launcher keeps a roll. */
+void segment_attach(bool is_for_session);
 
 /* The sender of a frame from another host. Its entry is filled in for each such frame. */
 static inline int segment_visitor(void)

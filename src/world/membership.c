@@ -11,6 +11,7 @@
 #include "observe/observe.h"
 #include "p2p/dispute.h"
 #include "p2p/endpoint.h"
+#include "p2p/presence.h"
 #include "p2p/wait.h"
 #include "p2p/watch.h"
 #include "transport/fabric.h"
@@ -26,10 +27,11 @@
 int world_users;
 bool world_has_joined, world_has_had_sessions;
 
-static bool is_exiting;
+static bool stays_until_exit, is_exiting;
+static bool has_met; /* MPI_Finalize has waited for all ranks, and this one has not left since */
 static pid_t member; /* a forked child is none */
 
-static void join(void)
+static void join(bool is_for_session)
 {
     settings_read();
     bootstrap_start();
@@ -40,7 +42,7 @@ static void join(void)
      * job is stopped. */
     if (job.has_launcher && !__flbf(stdout) && __fbufsize(stdout) != 1)
         setlinebuf(stdout);
-    wait_start();
+    wait_start(is_for_session);
     comm_start_world();
     crash_start();
     observe_joined();
@@ -49,8 +51,10 @@ static void join(void)
 }
 
 /* A rank that is in another collective instead, and whose error returns, will come here later. */
-int membership_meet_all(void)
+static int meet_all(void)
 {
+    if (bootstrap_has_parted())
+        return MPI_SUCCESS;
     for (int first_error = MPI_SUCCESS;;) {
         struct match_key call = {.context = comm_world.context + CONTEXT_COLLECTIVE,
                                  .tag = (int)(comm_world.collective_count & INT_MAX)};
@@ -75,13 +79,15 @@ static void leave(void)
         wait_until(has_no_backlog, NULL);
         return;
     }
-    if (world_stage != WORLD_FINALIZED)
-        membership_meet_all();
+    presence_leave();
+    if (!has_met)
+        meet_all();
+    has_met = false;
     ports_close();
     services_withdraw();
     connections_drain();
     watch_finish();
-    membership_meet_all(); /* a report on what is left over needs the others alive */
+    meet_all(); /* a report on what is left over needs the others alive */
     switchboard_close();
     fabric_finish();
     observe_finish();
@@ -102,29 +108,58 @@ static void leave_at_exit(void)
     call_unlock();
 }
 
+static void stay_until_exit(void)
+{
+    if (!stays_until_exit && atexit(leave_at_exit))
+        error_die("cannot register an exit handler");
+    stays_until_exit = true;
+}
+
 void membership_add_world(void)
 {
-    if (!world_has_joined)
-        join();
+    if (world_has_joined)
+        presence_await_all();
+    else
+        join(false);
     world_users++;
+}
+
+/* After MPI_Finalize, this takes the rank back into its job. */
+static void announce_session(void)
+{
+    if (job.has_finished)
+        observe_joined();
+    bootstrap_call_roll(ROLL_SESSION, job.rank);
 }
 
 int membership_add_session(void)
 {
-    if (job.has_finished && placement_host_count() > 1)
-        return error_new(
-            MPI_ERR_UNSUPPORTED_OPERATION,
-            "MPI_Finalize has closed the network; in a job of several hosts, the first "
-            "session must start before it");
-    membership_add_world();
-    if (!world_has_had_sessions && atexit(leave_at_exit))
-        error_die("cannot register an exit handler");
+    if (job.has_finished && placement_host_count() > 1 && (is_exiting || !fabric_resume()))
+        return error_new(MPI_ERR_UNSUPPORTED_OPERATION,
+                         "MPI_Finalize has closed the network; open the first session before it, "
+                         "or start the job with Tutti's mpiexec");
+    if (!world_has_joined)
+        join(true);
+    else if (job.has_roll && !world_has_had_sessions)
+        announce_session();
+    world_users++;
     world_has_had_sessions = true;
+    stay_until_exit();
     return MPI_SUCCESS;
+}
+
+int membership_meet_all(void)
+{
+    int code = meet_all();
+    has_met = true;
+    /* Leaving takes all ranks, so if one stays for the sake of its sessions, all do. */
+    if (job.has_roll && bootstrap_call_roll(ROLL_ASK, job.rank) & ROLL_HAS_SESSIONS)
+        stay_until_exit();
+    return code;
 }
 
 void membership_remove_user(void)
 {
-    if (--world_users == 0 && (!world_has_had_sessions || is_exiting))
+    if (--world_users == 0 && (!stays_until_exit || is_exiting))
         leave();
 }

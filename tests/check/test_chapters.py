@@ -1,4 +1,4 @@
-"""Reports about intercommunicators, neighbours, partitions and sessions."""
+"""Reports about intercommunicators, neighbours, partitions, persistent calls, files and sessions."""
 
 from reports import SceneTest
 
@@ -38,3 +38,15 @@ class Chapters(SceneTest):
 
     def test_a_generalized_request_is_no_standstill(self):
         self.passes("threads_complete_a_request", 2, TUTTI_STANDSTILL="0")
+
+    def test_a_persistent_collective(self):
+        heading = "tutti: ranks disagree on the root of MPI_Bcast..."
+        self.fails("persistent_roots_differ", 2, heading, "rank 0 @persistent root=1")
+
+    def test_calls_on_a_file_that_differ(self):
+        rows = ["rank 0 @write MPI_File_write_all...", "rank 1 @read MPI_File_read_all..."]
+        self.fails("file_calls_differ", 2, "tutti: ranks ...", *rows)
+
+    def test_a_deadlock_through_a_file(self):
+        rows = ["rank 0 @hold_up MPI_Recv...", "rank 1 @held_up MPI_File_write_all: needs rank 0 ..."]
+        self.fails("file_deadlock", 2, DEADLOCK, *rows)

@@ -16,6 +16,9 @@ class Windows(SceneTest):
             "...@put...",
         )
 
+    def test_an_access_outside_an_epoch(self):
+        self.fails("no_epoch", 2, "tutti: ...target_rank=0 ...epoch...", "...@early...")
+
     def test_an_access_to_unattached_memory(self):
         self.fails(
             "unattached",

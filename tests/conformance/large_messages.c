@@ -1,4 +1,4 @@
-/* Messages of more than 2^31 elements and more than 4 GB, between two ranks. */
+/* Messages and file accesses of more than 2^31 elements and more than 4 GB, between two ranks. */
 #include "test.h"
 
 #define WORLD MPI_COMM_WORLD
@@ -90,6 +90,29 @@ static void uneven_allgather(void)
     verify(first, COUNT, 5, 1);
 }
 
+/* One rank writes it all at once, and the other reads it. */
+static void file_access(void)
+{
+    MPI_File file;
+    MPI_Status status;
+    MPI_Count count;
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(WORLD, "large_file", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+                  MPI_INFO_NULL, &file);
+    MPI_File_set_atomicity(file, true);
+    if (rank == 0) {
+        fill(6);
+        MPI_File_write_c(file, items, COUNT, ITEM, &status);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_File_read_c(file, items, COUNT, ITEM, &status);
+    MPI_Get_count_c(&status, ITEM, &count);
+    CHECK_EQ(count, COUNT);
+    verify(0, COUNT, 6, 1);
+    MPI_File_close(&file);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -100,6 +123,7 @@ int main(void)
     derived_message();
     broadcast_and_sum();
     uneven_allgather();
+    file_access();
     free(items);
     return MPI_Finalize();
 }

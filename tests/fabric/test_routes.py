@@ -2,7 +2,7 @@
 
 import subprocess
 
-from harness import CommandTest
+from harness import BUILD, CommandTest
 from loopback import SCENES
 
 HOSTS = ("n1", "n2", "n3")
@@ -32,6 +32,8 @@ class Routes(CommandTest):
         result = self.talk("n1,n2,n2,n3")
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stderr, "^tutti: 3 hosts, .* on eth0\n$")
+        sessions = ["-host", "n1,n2,n3", BUILD / "tests/test_world_sessions"]
+        self.output(self.mpiexec(*sessions, env={"TUTTI_REMOTE_SHELL": "on", "ORDER": "()"}))
 
     def test_no_path(self):
         self.add_dead_end("n1", "side0", "10.1.0.1/24")

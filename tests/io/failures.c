@@ -120,10 +120,24 @@ static void check_short_writes(MPI_File file)
     CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
 }
 
+static void check_full_disk(void)
+{
+    MPI_File file;
+    MPI_Status status;
+    CHECK_OK(MPI_File_open(MPI_COMM_WORLD, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
+    io_interleave(file, 0, 1);
+    CHECK_CLASS(MPI_File_write_at(file, 0, "a", 1, MPI_CHAR, &status), MPI_ERR_NO_SPACE);
+    CHECK_EQ(io_count(&status, MPI_CHAR), 0);
+    CHECK_CLASS(MPI_File_write_all(file, "ab", 2, MPI_CHAR, &status), MPI_ERR_NO_SPACE);
+    CHECK_EQ(io_count(&status, MPI_CHAR), 0);
+    CHECK_OK(MPI_File_close(&file));
+}
+
 int main(void)
 {
     io_start();
     check_opening();
+    check_full_disk();
     MPI_Errhandler handler;
     MPI_File_create_errhandler(listen_to, &handler);
     MPI_File_set_errhandler(MPI_FILE_NULL, handler);

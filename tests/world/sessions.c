@@ -120,27 +120,6 @@ static void use(MPI_Session session)
     MPI_Group_free(&group);
 }
 
-static bool spans_hosts(void)
-{
-    MPI_Comm host;
-    int size;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    MPI_Comm_size(host, &size);
-    MPI_Comm_free(&host);
-    return size < test_size();
-}
-
-/* Returns whether sessions are out of the question from now on. */
-static bool finalize(bool has_had_session)
-{
-    bool closes_network = spans_hosts() && !has_had_session;
-    MPI_Finalize();
-    if (closes_network)
-        CHECK_CLASS(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &(MPI_Session){0}),
-                    MPI_ERR_UNSUPPORTED_OPERATION);
-    return closes_network;
-}
-
 int main(void)
 {
     MPI_Session sessions[4];
@@ -150,8 +129,8 @@ int main(void)
     for (const char *step = order; *step; step++) {
         if (*step == 'I')
             has_initialized = MPI_Init(NULL, NULL) == MPI_SUCCESS;
-        else if (*step == 'F' && finalize(strchr(order, '(') < step))
-            return 0;
+        else if (*step == 'F')
+            MPI_Finalize();
         else if (*step == '(')
             sessions[depth++] = open_session();
         else if (*step == ')' && depth)

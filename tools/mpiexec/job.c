@@ -2,6 +2,7 @@
  * failure. */
 #include "job.h"
 
+#include "attendance.h"
 #include "brief.h"
 #include "capture.h"
 #include "events.h"
@@ -201,8 +202,12 @@ static void on_report(const struct message *report)
     case REPORT_CLAIM:
         judge_claim(report);
         break;
+    case REPORT_ROLL:
+        attendance_serve(report);
+        break;
     case REPORT_ENDED:
         where_take(report);
+        attendance_note_end(report);
         judge_exit(report);
         if (--job.running == 0)
             enter_phase(ENDING, LEFTOVER_WAIT_MS);
@@ -226,11 +231,16 @@ static void on_report(const struct message *report)
 
 static void check_barrier(void)
 {
-    if (exchange_is_waiting() && job.first_end.rank != NOBODY && job.phase == RUNNING)
-        fail(&job.first_end, EXIT_FAILURE,
-             job.first_end_state == PMI_UNUSED
-                 ? "exited without calling MPI_Init, while other ranks wait for it"
-                 : "exited while other ranks wait for it in another MPI_Init");
+    bool has_come_before;
+    const struct message *absentee = attendance_find_absentee(&has_come_before);
+    if (!absentee && exchange_is_waiting() && job.first_end.rank != NOBODY) {
+        absentee = &job.first_end;
+        has_come_before = job.first_end_state != PMI_UNUSED;
+    }
+    if (absentee && job.phase == RUNNING)
+        fail(absentee, EXIT_FAILURE,
+             has_come_before ? "exited while other ranks wait for it in another MPI_Init"
+                             : "exited without calling MPI_Init, while other ranks wait for it");
 }
 
 /* The variable is the one that other launchers read. */
@@ -348,6 +358,7 @@ int job_run(struct options *options, struct guard *guard)
     capture_choose_style();
     output_init(options->ranks, options->tag_output);
     tree_init(&job.layout, on_report, ranks_obey);
+    attendance_init(&job.layout, options->ranks);
     exchange_init(job.layout.hosts->rank_count);
     where_init(options, &job.layout, guard->pid);
     ranks_init(options, &job.layout, guard, on_signal);

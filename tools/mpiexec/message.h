@@ -16,6 +16,7 @@ enum message_type {
     REPORT_GET,         /* text: key */
     REPORT_WAITING,     /* some rank below has entered the barrier */
     REPORT_ARRIVED,     /* all of them have */
+    REPORT_ROLL,        /* value: the number of a roll; text: a struct roll_request */
     REPORT_CLAIM,       /* the rank wants to explain the job's failure itself */
     REPORT_ENDED,       /* value: its wait status; text: its enum pmi_state, in one byte */
     REPORT_FAILED,      /* value: an exit status; text: what the rank did */
@@ -28,6 +29,8 @@ enum message_type {
     ORDER_INPUT,        /* text: standard input for rank 0, or nothing at its end */
     ORDER_VALUE,        /* answers a get as in REPORT_PUT; `value` is 0 for an unknown key */
     ORDER_RELEASE,      /* the barrier is over */
+    ORDER_ROLL,         /* value: the news for the rank */
+    ORDER_ROLL_FULL,    /* the same for all that wait on the roll whose number is `rank` */
     ORDER_VERDICT,      /* value: whether the rank's claim is granted */
     ORDER_SIGNAL_RANKS, /* value: the signal */
     ORDER_SIGNAL_ALL,   /* the same, for the ranks' children too */
@@ -43,6 +46,11 @@ struct message {
     int32_t rank, value;
     uint32_t length;
     const char *text; /* a NUL follows it */
+};
+
+/* See bootstrap/roll.h. */
+struct roll_request {
+    int32_t step, about;
 };
 
 static inline struct message message_with_text(enum message_type type, int rank, int value,

@@ -4,6 +4,8 @@
 #include "pmi.h"
 
 #include "boards.h"
+#include "base/parcel.h"
+#include "bootstrap/roll.h"
 #include "events.h"
 #include "exchange.h"
 #include "kvs.h"
@@ -11,10 +13,12 @@
 #include "tree.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -24,8 +28,11 @@ struct client {
     struct watch watch;
     int rank, program_index;
     enum pmi_state state;
+    int runs; /* of MPI programs, the present one included */
+    int roll; /* see attendance.h */
     bool wants_room;
-    bool is_waiting; /* for a value, or for the barrier to end */
+    bool is_waiting; /* for a value, for news, or for the barrier to end */
+    bool awaits_full_roll;
     bool is_serving;
     struct buffer received; /* not yet a whole line */
     struct buffer pending;  /* whole lines, not yet served */
@@ -37,9 +44,16 @@ struct request {
     const char *cmd, *key, *value, *exitcode, *pmi_version;
 };
 
+/* What the ranks of one run share on this host. It is closed once all have it. */
+struct memory {
+    int descriptor, takers;
+};
+
 static struct client *clients;
 static int client_count, job_size;
 static pmi_failure_handler *failure_handler;
+static struct memory *memories; /* by run */
+static int memory_count;
 
 static PRINTF_LIKE(2) void reply(struct client *client, const char *format, ...)
 {
@@ -89,10 +103,57 @@ static void serve_init(struct client *client, const struct request *request)
         return;
     }
     bool known = strcmp(request->pmi_version, "1") == 0;
-    if (known)
+    if (known) {
         client->state = PMI_ACTIVE;
-    reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d board=%d server=tutti",
-          known ? 0 : -1, BOARD_VERSION);
+        client->roll = 2 * client->runs++;
+    }
+    cpu_set_t cpus;
+    reply(client,
+          "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d board=%d run=%d cpus=%d "
+          "server=tutti",
+          known ? 0 : -1, BOARD_VERSION, client->roll / 2,
+          sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus));
+}
+
+static void serve_memory(struct client *client)
+{
+    static const char answer[] = "cmd=memory rc=0\n";
+    for (; memory_count <= client->roll / 2; memory_count++) {
+        memories = allocated(reallocarray(memories, memory_count + 1, sizeof *memories));
+        memories[memory_count] = (struct memory){0};
+    }
+    struct memory *memory = &memories[client->roll / 2];
+    if (!memory->takers)
+        memory->descriptor = memfd_create("tutti", MFD_CLOEXEC);
+    send_replies(client);
+    if (memory->descriptor < 0 ||
+        (parcel_send(client->watch.fd, answer, strlen(answer), memory->descriptor) < 0 && errno != EPIPE && errno != EBADF)) {
+        char *what = text_format("cannot be given shared memory: %m");
+        fail(client, EXIT_FAILURE, what);
+        free(what);
+    } else if (++memory->takers == client_count) {
+        close(memory->descriptor);
+        memory->descriptor = -1;
+    }
+}
+
+static void serve_roll(struct client *client, const struct request *request)
+{
+    struct roll_request asked;
+    if (!text_to_int(request->key, &asked.step) || asked.step < 0 || asked.step >= ROLL_STEPS ||
+        !text_to_int(request->value, &asked.about) || asked.about < 0 || asked.about >= job_size) {
+        reject(client, "a bad step or rank for the roll", request->key);
+        return;
+    }
+    if (asked.step == ROLL_SESSION && client->state == PMI_FINALIZED) {
+        client->state = PMI_ACTIVE;
+        client->roll |= 1;
+    }
+    char text[sizeof asked + 1] = "";
+    memcpy(text, &asked, sizeof asked);
+    client->is_waiting = true;
+    client->awaits_full_roll = asked.step == ROLL_INIT;
+    tree_report((struct message){REPORT_ROLL, 0, client->rank, client->roll, sizeof asked, text});
 }
 
 static void serve_put(struct client *client, const struct request *request)
@@ -154,6 +215,10 @@ static void serve_request(struct client *client, const struct request *request)
         reply(client, "cmd=finalize_ack rc=0");
     } else if (strcmp(cmd, "abort") == 0) {
         serve_abort(client, request);
+    } else if (strcmp(cmd, "get_memory") == 0) {
+        serve_memory(client);
+    } else if (strcmp(cmd, "roll") == 0) {
+        serve_roll(client, request);
     } else if (strcmp(cmd, "claim_report") == 0) {
         tree_report((struct message){.type = REPORT_CLAIM, .rank = client->rank});
     } else {
@@ -253,6 +318,21 @@ void pmi_give_verdict(int local_rank, bool is_granted)
 {
     reply(&clients[local_rank], "cmd=claim_result rc=0 granted=%d", is_granted);
     send_replies(&clients[local_rank]);
+}
+
+void pmi_give_news(int local_rank, int news)
+{
+    struct client *client = &clients[local_rank];
+    reply(client, "cmd=news rc=0 news=%d", news);
+    client->is_waiting = client->awaits_full_roll = false;
+    catch_up(client);
+}
+
+void pmi_release_roll(int roll, int news)
+{
+    for (int local_rank = 0; local_rank < client_count; local_rank++)
+        if (clients[local_rank].awaits_full_roll && clients[local_rank].roll == roll)
+            pmi_give_news(local_rank, news);
 }
 
 void pmi_release_barrier(void)

@@ -21,4 +21,6 @@ enum pmi_state pmi_close(int local_rank);
 /* The answers to requests that were reported. The value of an unknown key is NULL. */
 void pmi_give_value(int local_rank, const char *value);
 void pmi_give_verdict(int local_rank, bool is_granted);
+void pmi_give_news(int local_rank, int news);
 void pmi_release_barrier(void);
+void pmi_release_roll(int roll, int news);

@@ -216,6 +216,12 @@ void ranks_obey(const struct message *order)
     case ORDER_RELEASE:
         pmi_release_barrier();
         break;
+    case ORDER_ROLL:
+        pmi_give_news(layout_local_rank(here.layout, order->rank), order->value);
+        break;
+    case ORDER_ROLL_FULL:
+        pmi_release_roll(order->rank, order->value);
+        break;
     case ORDER_VERDICT:
         pmi_give_verdict(layout_local_rank(here.layout, order->rank), order->value);
         break;

@@ -1,5 +1,5 @@
-/* Mistakes with intercommunicators, neighbours, partitions and sessions; and waits that are none.
- */
+/* Mistakes with intercommunicators, neighbours, partitions, persistent calls, files and sessions;
+ * and waits that are none. */
 #include "scene.h"
 
 #include <pthread.h>
@@ -81,4 +81,37 @@ SCENE(threads_complete_a_request)
         pthread_join(thread, NULL);
     }
     MPI_Barrier(WORLD);
+}
+
+SCENE(persistent_roots_differ)
+{
+    MPI_Request request;
+    MPI_Bcast_init(in, 1, MPI_INT, !rank, WORLD, MPI_INFO_NULL, &request); /* @persistent */
+    MPI_Start(&request);
+    MPI_Wait(&request, IGNORE);
+}
+
+static MPI_File open_file(void)
+{
+    MPI_File file;
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(WORLD, "/dev/null", MPI_MODE_RDWR, MPI_INFO_NULL, &file); /* @open */
+    return file;
+}
+
+SCENE(file_calls_differ)
+{
+    MPI_File file = open_file();
+    if (rank == 0)
+        MPI_File_write_all(file, out, 1, MPI_INT, IGNORE); /* @write */
+    else
+        MPI_File_read_all(file, in, 1, MPI_INT, IGNORE); /* @read */
+}
+
+SCENE(file_deadlock)
+{
+    MPI_File file = open_file();
+    if (rank == 0)
+        MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, IGNORE); /* @hold_up */
+    MPI_File_write_all(file, out, 1, MPI_INT, IGNORE); /* @held_up */
 }

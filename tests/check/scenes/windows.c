@@ -24,6 +24,14 @@ SCENE(past_the_end)
     MPI_Win_fence(0, win);
 }
 
+SCENE(no_epoch)
+{
+    MPI_Win win = allocated();
+    if (rank == 1)
+        MPI_Get(in, 1, MPI_INT, 0, 0, 1, MPI_INT, win); /* @early */
+    MPI_Win_free(&win);
+}
+
 SCENE(unattached)
 {
     MPI_Win win;
