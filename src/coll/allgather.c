@@ -7,12 +7,6 @@
 #include "coll/coll.h"
 #include "coll/plan.h"
 
-/* Blocks go a window at a time, which is as much as receivers can share. */
-static ALWAYS_INLINE struct span window_of(const struct coll *coll, struct span block)
-{
-    return span_part(block, coll->offset, min64(block.bytes - coll->offset, MULTICAST_BYTES));
-}
-
 static ALWAYS_INLINE struct span own_block(const struct coll *coll)
 {
     return coll->in_place ? blocks_at(&coll->receive, coll->rank) : blocks_only(&coll->send);
@@ -31,19 +25,19 @@ static void exchange_window(struct coll *coll)
     if (mine.bytes > coll->offset) {
         struct team all = team_of_all(coll->size, coll->rank);
         coll_describe(coll, mine);
-        coll_send_to_team(coll, &all, window_of(coll, mine));
+        coll_send_to_team(coll, &all, coll_window_of(coll, mine));
     }
     for (int rank = 0; rank < coll->size; rank++) {
         struct span theirs = blocks_at(&coll->receive, rank);
         if (rank != coll->rank && theirs.bytes > coll->offset) {
             longest = max64(longest, theirs.bytes);
             coll_describe(coll, theirs);
-            coll_receive(coll, rank, window_of(coll, theirs));
+            coll_receive(coll, rank, coll_window_of(coll, theirs));
         }
     }
     if (coll->offset == 0)
         keep_own_block(coll);
-    coll->offset += MULTICAST_BYTES;
+    coll->offset += coll->bytes;
     if (coll->offset < longest)
         coll->next = exchange_window;
 }
@@ -52,6 +46,7 @@ static void start_direct(struct coll *coll)
 {
     coll->request.is_exchange = true;
     coll->offset = 0;
+    coll->bytes = MULTICAST_BYTES; /* a window is as much as receivers can share */
     exchange_window(coll);
 }
 

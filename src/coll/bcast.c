@@ -18,7 +18,7 @@ static void relay(struct coll *coll)
 {
     /* Two ranks have nothing to share or to overlap. */
     int64_t segment_bytes = coll->size == 2 ? coll->bytes : MULTICAST_BYTES;
-    bool is_root = coll->rank == coll->root;
+    bool is_root = coll->tree.me == coll->tree.root;
     int64_t to_send = is_root ? coll->offset : coll->offset - segment_bytes;
     if (to_send >= 0)
         coll_send_down(coll, coll->stride, segment_at(coll, to_send, segment_bytes));
@@ -34,7 +34,7 @@ static void relay(struct coll *coll)
 
 void bcast_spread(struct coll *coll, int64_t bytes)
 {
-    plan_tree(&coll->tree, PLAN_BROADCAST, coll->request.comm, coll->root, bytes, false);
+    plan_tree_of(coll, PLAN_BROADCAST, bytes, false);
     coll->stride = tree_highest_stride(&coll->tree);
     coll->offset = 0;
     coll->bytes = bytes;

@@ -17,14 +17,9 @@ static int host_after_ours(const struct coll *coll, int distance)
 }
 
 /* `bytes` is the length of a window. */
-static struct span window_of(const struct coll *coll, struct span block)
-{
-    return span_part(block, coll->offset, max64(min64(block.bytes - coll->offset, coll->bytes), 0));
-}
-
 static struct span window_at(const struct coll *coll, int rank)
 {
-    return window_of(coll, blocks_at(&coll->receive, rank));
+    return coll_window_of(coll, blocks_at(&coll->receive, rank));
 }
 
 /* The length of the bundle's first hosts. */

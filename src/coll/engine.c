@@ -216,6 +216,13 @@ void coll_send_to_members(struct coll *coll, const struct team *team, int first,
     }
 }
 
+void coll_send_to_ranks(struct coll *coll, int first, int count, struct span data)
+{
+    /* This rank stands in as a last member, which gets nothing. */
+    struct team team = {.start = first, .stride = 1, .count = count + 1, .me = count};
+    coll_send_to_team(coll, &team, data);
+}
+
 static void check_own_block(struct coll *coll, const struct span *to, const struct span *from)
 {
     coll_describe(coll, *from);

@@ -43,6 +43,7 @@ struct coll {
     struct blocks send, receive;
     struct reduction reduction;
     struct scratch *scratch;
+    struct comm *inter; /* or NULL. With one, trees join only its local group: see inter.h */
 
     /* For the algorithms, which set these before they use them. */
     struct tree tree;
@@ -52,6 +53,7 @@ struct coll {
     char *result, *spare;
     struct fold fold;
     coll_step *take_result;
+    coll_step *inner_next; /* of an algorithm that runs as a part of another */
 };
 
 /* Leaves both buffers absent. A call without a root passes 0. */
@@ -70,6 +72,7 @@ static ALWAYS_INLINE void coll_init(struct coll *coll, enum collective_kind kind
     coll->send.types = coll->receive.types = NULL;
     coll->reduction.op = NULL;
     coll->scratch = NULL;
+    coll->inter = NULL;
 }
 
 static ALWAYS_INLINE int coll_init_reduction(struct coll *coll, struct op *op,
@@ -172,6 +175,19 @@ static ALWAYS_INLINE int blocks_check_apart(const struct blocks *own, const stru
     return blocks_judge_apart(own, all, rank);
 }
 
+/* The part of a buffer of one block that is in hand. */
+static ALWAYS_INLINE struct span coll_segment_of(const struct coll *coll,
+                                                 const struct blocks *buffer)
+{
+    return span_part(blocks_only(buffer), coll->offset, coll->bytes);
+}
+
+/* The same of one of several blocks, which may end sooner. */
+static ALWAYS_INLINE struct span coll_window_of(const struct coll *coll, struct span block)
+{
+    return span_part(block, coll->offset, max64(min64(block.bytes - coll->offset, coll->bytes), 0));
+}
+
 /* Says what the following messages are parts of, which is what sender and receiver must agree on.
  */
 static ALWAYS_INLINE void coll_describe(struct coll *coll, struct span whole)
@@ -200,6 +216,9 @@ static ALWAYS_INLINE void coll_send_to_team(struct coll *coll, const struct team
     if (i != team->me)
         coll_send_to_members(coll, TEAM_SPILL(*team), i, SPAN_SPILL(data));
 }
+
+/* The same, to consecutive ranks that are all others. */
+void coll_send_to_ranks(struct coll *coll, int first, int count, struct span data);
 
 /* To the teams that this rank leads in `tree`, which are those below `stride`. */
 static ALWAYS_INLINE void coll_send_down(struct coll *coll, int stride, struct span data)

@@ -1,8 +1,12 @@
 /* The collectives that only move data between the groups of an intercommunicator. Each block goes
- * straight to its receiver, in one round. */
+ * straight to its receiver, in one round. What a whole group needs may instead go to its first
+ * rank, which broadcasts it. */
 #include "coll/inter.h"
 #include "api.h"
 #include "base/error.h"
+#include "coll/bcast.h"
+#include "coll/coll.h"
+#include "coll/plan.h"
 
 void inter_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root)
 {
@@ -12,8 +16,17 @@ void inter_init(struct coll *coll, enum collective_kind kind, struct comm *comm,
     coll_init(coll, kind, comm_whole(comm), named_root);
     if (root != MPI_PROC_NULL)
         coll->root += inter_side(coll, root == MPI_ROOT).first;
+    coll->inter = comm;
     coll->send = coll->receive = (struct blocks){0};
     coll->send_blocks = coll->receive_blocks = comm->peer_count;
+}
+
+int inter_run(struct coll *coll, coll_step *first, enum call_form form, struct request **request)
+{
+    TRY(coll_launch(coll, first, form, request));
+    if (form != CALL_BLOCKING)
+        coll_hold(*request, &coll->inter->object);
+    return MPI_SUCCESS;
 }
 
 int inter_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request)
@@ -22,27 +35,25 @@ int inter_launch(struct coll *coll, coll_step *first, enum call_form form, struc
         return error_new(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed on an intercommunicator");
     TRY(blocks_check_any(&coll->send, "sendbuf", coll->send_blocks));
     TRY(blocks_check_any(&coll->receive, "recvbuf", coll->receive_blocks));
-    return coll_launch(coll, first, form, request);
+    return inter_run(coll, first, form, request);
 }
 
-void inter_send_to_side(struct coll *coll, struct side side, struct span data)
+/* Whether `senders` ranks' blocks reach a side through its first rank. */
+static bool is_relayed(const struct coll *coll, int senders, struct side side, int64_t bytes_each)
 {
-    struct endpoint *targets[SEND_MANY_LIMIT];
-    for (int rank = side.first, end = rank + side.count; rank < end;) {
-        int count = 0;
-        for (; rank < end && count < SEND_MANY_LIMIT; rank++)
-            if (rank != coll->rank)
-                targets[count++] = comm_endpoint(coll->request.comm, rank);
-        send_start_many(&coll->request, targets, count, &coll->envelope, &data);
-    }
+    return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Allgatherv &&
+           plan_relays(coll->request.comm, senders, side.count, bytes_each);
 }
 
-static void send_to_all(struct coll *coll)
+static void send_to_all(struct coll *coll, int senders)
 {
     struct span block = blocks_only(&coll->send);
+    struct side remote = inter_side(coll, false);
     if (block.bytes) {
         coll_describe(coll, block);
-        inter_send_to_side(coll, inter_side(coll, false), block);
+        coll_send_to_ranks(coll, remote.first,
+                           is_relayed(coll, senders, remote, block.bytes) ? 1 : remote.count,
+                           block);
     }
 }
 
@@ -78,10 +89,38 @@ static void stand_by(struct coll *coll)
     (void)coll;
 }
 
+static void spread(struct coll *coll)
+{
+    struct span block = blocks_only(&coll->receive);
+    bool has_root = collective_word_kind(coll->envelope.collective) == COLLECTIVE_Bcast;
+    coll_describe(coll, block);
+    bcast_spread(coll, (has_root ? 1 : inter_side(coll, false).count) * block.bytes);
+}
+
+static void receive_for_all(struct coll *coll, int senders, coll_step *receive)
+{
+    int64_t bytes = blocks_only(&coll->receive).bytes;
+    bool spreads = bytes && is_relayed(coll, senders, inter_side(coll, true), bytes);
+    if (!spreads || inter_leads(coll))
+        receive(coll);
+    if (spreads)
+        coll->next = spread;
+}
+
+static void send_broadcast(struct coll *coll)
+{
+    send_to_all(coll, 1);
+}
+
+static void receive_broadcast(struct coll *coll)
+{
+    receive_for_all(coll, 1, receive_from_root);
+}
+
 static void allgather(struct coll *coll)
 {
-    send_to_all(coll);
-    receive_from_each(coll);
+    send_to_all(coll, inter_side(coll, true).count);
+    receive_for_all(coll, inter_side(coll, false).count, receive_from_each);
 }
 
 static void alltoall(struct coll *coll)
@@ -99,13 +138,15 @@ static int launch_rooted(enum collective_kind kind, struct blocks send, struct b
     inter_init(&coll, kind, comm, root);
     if (root == MPI_PROC_NULL)
         return inter_launch(&coll, stand_by, form, request);
+    bool is_broadcast = kind == COLLECTIVE_Bcast;
     if (gathers == (root == MPI_ROOT)) {
         coll.receive = receive;
-        return inter_launch(&coll, gathers ? receive_from_each : receive_from_root, form, request);
+        coll_step *take = is_broadcast ? receive_broadcast : receive_from_root;
+        return inter_launch(&coll, gathers ? receive_from_each : take, form, request);
     }
     coll.send = send;
-    coll_step *spread = kind == COLLECTIVE_Bcast ? send_to_all : send_to_each;
-    return inter_launch(&coll, gathers ? send_to_root : spread, form, request);
+    coll_step *give = is_broadcast ? send_broadcast : send_to_each;
+    return inter_launch(&coll, gathers ? send_to_root : give, form, request);
 }
 
 static int launch(enum collective_kind kind, struct blocks send, struct blocks receive,

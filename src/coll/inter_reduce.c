@@ -1,23 +1,23 @@
-/* Reductions between the groups of an intercommunicator. One rank of a group, the root or else the
- * first, collects the other group's operands and combines them in rank order. It then gives each of
- * its own group their share: 2 rounds, and p * n bytes at that rank. Data goes a window at a time.
+/* Reductions between the groups of an intercommunicator. A group reduces its operands to its first
+ * rank, which sends the result to the root, or to the other group's first rank. That one broadcasts
+ * it, or gives each of its group their share.
  *
- * The send buffer's count is that of the whole vector, and `root` is the remote collector. */
+ * The send buffer's count is that of the whole vector, and `root` is the rank that gets the result.
+ * On a first rank, `spare` holds the result that leaves and then one that is to be shared out. */
 #include "api.h"
+#include "coll/bcast.h"
 #include "coll/fold.h"
 #include "coll/inter.h"
-
-static coll_step start_window;
+#include "coll/reduce.h"
 
 static enum collective_kind kind_of(const struct coll *coll)
 {
     return collective_word_kind(coll->envelope.collective);
 }
 
-static bool collects(const struct coll *coll)
+static bool scatters(const struct coll *coll)
 {
-    return kind_of(coll) == COLLECTIVE_Reduce ? coll->rank == coll->root
-                                              : coll->rank == inter_side(coll, true).first;
+    return kind_of(coll) != COLLECTIVE_Reduce && kind_of(coll) != COLLECTIVE_Allreduce;
 }
 
 static int64_t share_bytes(const struct coll *coll, int member)
@@ -27,99 +27,82 @@ static int64_t share_bytes(const struct coll *coll, int member)
     return count * receive->type->size;
 }
 
-/* What this window has of a share that lies at `start` in the vector. `offset` counts from there.
- */
-static struct span share_in_window(const struct coll *coll, int64_t start, int member)
+static void drop_results(struct coll *coll)
 {
-    int64_t from = max64(start, coll->offset);
-    int64_t to = min64(start + share_bytes(coll, member), coll->offset + coll->bytes);
-    return (struct span){coll->receive.base, coll->receive.type, from - start, max64(to - from, 0)};
+    free(coll->spare);
 }
 
-static bool scatters(const struct coll *coll)
+static void scatter_result(struct coll *coll)
 {
-    return kind_of(coll) != COLLECTIVE_Reduce && kind_of(coll) != COLLECTIVE_Allreduce;
+    struct span own = blocks_only(&coll->receive);
+    char *share = coll->spare + coll->envelope.bytes;
+    span_write(&own, 0, own.bytes, share);
+    for (int member = 1; member < coll->inter->size; member++) {
+        share += share_bytes(coll, member - 1);
+        if (share_bytes(coll, member))
+            coll_send(coll, coll->rank + member, span_of_bytes(share, share_bytes(coll, member)));
+    }
+    coll->next = drop_results;
 }
 
-static void end_window(struct coll *coll)
+static void spread_result(struct coll *coll)
 {
-    coll->offset += coll->bytes;
-    if (coll->offset < coll->envelope.bytes)
-        coll->next = start_window;
+    drop_results(coll);
+    if (kind_of(coll) == COLLECTIVE_Allreduce && coll->inter->size > 1)
+        bcast_spread(coll, coll->envelope.bytes);
 }
 
-static void scatter_result(struct coll *coll, struct side own)
+static void pass_result(struct coll *coll)
 {
-    int64_t start = share_bytes(coll, 0);
-    for (int member = 1; member < own.count; start += share_bytes(coll, member++)) {
-        struct span part = share_in_window(coll, start, member);
-        if (part.bytes)
-            coll_send(
-                coll, own.first + member,
-                span_of_bytes(coll->result + (start + part.offset - coll->offset), part.bytes));
+    int64_t bytes = coll->envelope.bytes;
+    coll->next = spread_result;
+    if (!inter_leads(coll)) {
+        if (scatters(coll) && blocks_only(&coll->receive).bytes)
+            coll_receive(coll, inter_side(coll, true).first, blocks_only(&coll->receive));
+        return;
+    }
+    coll_send(coll, coll->root,
+              coll->inter->size > 1 ? span_of_bytes(coll->spare, bytes) : blocks_only(&coll->send));
+    if (scatters(coll)) {
+        coll_receive(coll, coll->root, span_of_bytes(coll->spare + bytes, bytes));
+        coll->next = scatter_result;
+    } else if (kind_of(coll) == COLLECTIVE_Allreduce) {
+        coll_receive(coll, coll->root, blocks_only(&coll->receive));
     }
 }
 
-static void combine(struct coll *coll)
+static void keep_segment(struct coll *coll)
 {
-    struct side own = inter_side(coll, true);
-    fold_slots(coll);
-    if (scatters(coll))
-        scatter_result(coll, own);
-    else if (kind_of(coll) == COLLECTIVE_Allreduce)
-        inter_send_to_side(coll, own, span_of_bytes(coll->result, coll->bytes));
-    struct span mine = share_in_window(coll, 0, 0);
-    if (mine.bytes)
-        span_write(&mine, 0, mine.bytes, coll->result);
-    coll->next = end_window;
+    if (inter_leads(coll))
+        memcpy(coll->spare + coll->offset, coll->result, coll->bytes);
 }
 
-static void collect(struct coll *coll)
+/* Follows each step of the reduction, to take over after its last. */
+static void follow_reduction(struct coll *coll)
 {
-    struct side remote = inter_side(coll, false);
-    char *slots = coll->result = scratch_take(&coll->scratch, remote.count * coll->bytes);
-    coll->fold = (struct fold){.mine = slots,
-                               .result = slots,
-                               .slots = slots,
-                               .bytes = coll->bytes,
-                               .count = remote.count};
-    for (int i = 0; i < remote.count; i++)
-        coll_receive(coll, remote.first + i, span_of_bytes(slots + i * coll->bytes, coll->bytes));
-    coll->next = combine;
-}
-
-static void receive_share(struct coll *coll)
-{
-    struct side own = inter_side(coll, true);
-    int64_t start = 0;
-    for (int member = 0; scatters(coll) && member < coll->rank - own.first; member++)
-        start += share_bytes(coll, member);
-    struct span part = share_in_window(coll, start, coll->rank - own.first);
-    if (part.bytes)
-        coll_receive(coll, own.first, part);
-}
-
-static void start_window(struct coll *coll)
-{
-    scratch_release(&coll->scratch);
-    coll->bytes = min64(coll->envelope.bytes - coll->offset, fold_whole_units(coll, FOLD_BYTES));
-    if (coll->rank != coll->root)
-        coll_send(coll, coll->root, span_part(blocks_only(&coll->send), coll->offset, coll->bytes));
-    coll->next = end_window;
-    if (collects(coll))
-        collect(coll);
-    else if (coll->receive.type)
-        receive_share(coll);
+    if (coll->inner_next)
+        coll->inner_next(coll);
+    else
+        reduce_in_segments(coll, keep_segment);
+    coll->inner_next = coll->next;
+    coll->next = coll->next ? follow_reduction : pass_result;
 }
 
 static void start(struct coll *coll)
 {
     if (!coll->reduction.op)
         return;
-    coll_describe(coll, blocks_only(coll->rank == coll->root ? &coll->receive : &coll->send));
-    coll->offset = 0;
-    if (coll->envelope.bytes)
-        start_window(coll);
+    if (coll->rank == coll->root) {
+        coll_receive_block(coll, inter_side(coll, false).first, blocks_only(&coll->receive));
+        return;
+    }
+    coll_describe(coll, blocks_only(&coll->send));
+    if (!coll->envelope.bytes)
+        return;
+    int results = !inter_leads(coll) ? 0 : scatters(coll) ? 2 : coll->inter->size > 1;
+    coll->spare = results ? memory_allocate(results * coll->envelope.bytes) : NULL;
+    coll->inner_next = NULL;
+    coll->next = coll->inter->size > 1 ? follow_reduction : pass_result;
 }
 
 int api_reduce_inter(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,
@@ -149,7 +132,7 @@ static int launch(enum collective_kind kind, struct blocks send, struct blocks r
     coll.receive_blocks = comm->size;
     TRY(blocks_check_only(&send, "sendbuf"));
     TRY(blocks_check_only(&receive, "recvbuf"));
-    return coll_launch(&coll, start, form, request);
+    return inter_run(&coll, start, form, request);
 }
 
 int api_allreduce_inter(const void *sendbuf, void *recvbuf, int64_t count,

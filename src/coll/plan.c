@@ -153,7 +153,8 @@ void plan_tree(struct tree *tree, enum plan_goal goal, struct comm *comm, int ro
     bool follows = hosts && hosts->widest > 1 && !(keeps_order && hosts->ranks);
     int size = follows ? hosts->count : comm->size;
     const struct plan *plan = plan_for(goal, hosts ? REACH_NETWORK : REACH_HOST, size, bytes);
-    *tree = (struct tree){size, root, comm->rank, plan->radix, plan->top, plan->splits, 1, 2, NULL};
+    *tree =
+        (struct tree){size, root, comm->rank, plan->radix, plan->top, plan->splits, 1, 2, NULL, 0};
     if (UNLIKELY(follows))
         follow_hosts(tree, goal, hosts, bytes);
 }
@@ -166,6 +167,20 @@ bool plan_allgather_through_root(int size, int64_t bytes_each)
     double gather = duration((struct cost){1, all, 2 * all}, size, REACH_HOST);
     return gather < directly &&
            gather + plan_for(PLAN_BROADCAST, REACH_HOST, size, size * bytes_each)->time < directly;
+}
+
+bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t bytes_each)
+{
+    if (group_hosts(both_groups->group))
+        return receivers > 1;
+    int size = senders + receivers;
+    double message = memory.message, copy = (double)bytes_each * memory.byte;
+    double sending = receivers * message + copy, receiving = senders * (message + copy);
+    struct cost direct = {1, sending + receiving, senders * sending + receivers * receiving};
+    double relay = duration((struct cost){1, receiving + copy, 2 * receiving}, size, REACH_HOST);
+    return receivers > 1 &&
+           relay + plan_for(PLAN_BROADCAST, REACH_HOST, receivers, senders * bytes_each)->time <
+               duration(direct, size, REACH_HOST);
 }
 
 bool plan_bundles(int64_t bytes_each, int64_t blocks)

@@ -3,8 +3,7 @@
 #ifndef COLL_PLAN_H
 #define COLL_PLAN_H
 
-#include "coll/tree.h"
-#include "object/comm.h"
+#include "coll/engine.h"
 
 enum plan_goal { PLAN_BROADCAST, PLAN_REDUCE, PLAN_ALLREDUCE };
 
@@ -13,9 +12,21 @@ enum plan_goal { PLAN_BROADCAST, PLAN_REDUCE, PLAN_ALLREDUCE };
 void plan_tree(struct tree *tree, enum plan_goal goal, struct comm *comm, int root, int64_t bytes,
                bool keeps_order);
 
+/* For a call's own tree. Within a group of an intercommunicator, the first rank is its root. */
+static ALWAYS_INLINE void plan_tree_of(struct coll *coll, enum plan_goal goal, int64_t bytes,
+                                       bool keeps_order)
+{
+    struct comm *comm = coll->inter ? coll->inter : coll->request.comm;
+    plan_tree(&coll->tree, goal, comm, coll->inter ? 0 : coll->root, bytes, keeps_order);
+    coll->tree.first_rank = coll->rank - comm->rank;
+}
+
 /* Whether an allgather of so many bytes from each rank of one host is cheaper through one of them.
  */
 bool plan_allgather_through_root(int size, int64_t bytes_each);
+
+/* Whether blocks that some ranks send to all of another group go through one of that group. */
+bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t bytes_each);
 
 /* The communicator's hosts, if it has several and some of them have several ranks; or else NULL. */
 static inline const struct hosts *plan_shared_hosts(struct comm *comm)

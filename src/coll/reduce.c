@@ -16,12 +16,7 @@ static coll_step start_segment, climb;
 
 static bool is_for_all(const struct coll *coll)
 {
-    return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Reduce;
-}
-
-static ALWAYS_INLINE struct span segment_of(const struct coll *coll, const struct blocks *buffer)
-{
-    return span_part(blocks_only(buffer), coll->offset, coll->bytes);
+    return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Reduce && !coll->inter;
 }
 
 static void end_segment(struct coll *coll)
@@ -29,7 +24,7 @@ static void end_segment(struct coll *coll)
     if (coll->take_result)
         coll->take_result(coll);
     else if (coll->receive.type)
-        fold_unpack(segment_of(coll, &coll->receive), coll->result);
+        fold_unpack(coll_segment_of(coll, &coll->receive), coll->result);
     coll->offset += coll->bytes;
     if (coll->offset < coll->envelope.bytes) {
         scratch_release(&coll->scratch);
@@ -65,8 +60,8 @@ static void pass_shares_on(struct coll *coll)
     if (mine.bytes && is_for_all(coll))
         coll_send_to_team(coll, &team, mine);
     else if (mine.bytes && team.me != team.leader)
-        coll_send(coll, coll->root, mine);
-    for (int i = 0; coll->receive.type && i < team.count; i++) {
+        coll_send(coll, team_member(&team, team.leader), mine);
+    for (int i = 0; (is_for_all(coll) || team.me == team.leader) && i < team.count; i++) {
         struct span theirs = share_of(coll, coll->result, &team, i);
         if (i != team.me && theirs.bytes)
             coll_receive(coll, team_member(&team, i), theirs);
@@ -145,21 +140,20 @@ static void start_segment(struct coll *coll)
         int64_t shares = coll->tree.splits ? divide_up(coll->tree.size, coll->tree.top) : 1;
         coll->bytes = min64(coll->bytes, shares * fold_whole_units(coll, FOLD_BYTES));
     }
-    coll->partial = fold_pack(coll, segment_of(coll, &coll->send));
+    coll->partial = fold_pack(coll, coll_segment_of(coll, &coll->send));
     if (coll->take_result)
         coll->result = scratch_take(&coll->scratch, coll->bytes);
     else
         coll->result =
-            coll->receive.type ? fold_place_for(coll, segment_of(coll, &coll->receive)) : NULL;
+            coll->receive.type ? fold_place_for(coll, coll_segment_of(coll, &coll->receive)) : NULL;
     coll->stride = 1;
     climb(coll);
 }
 
 void reduce_in_segments(struct coll *coll, coll_step *take_result)
 {
-    plan_tree(&coll->tree, is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->request.comm,
-              coll->root, coll->envelope.bytes,
-              coll->reduction.op && !coll->reduction.op->commutative);
+    plan_tree_of(coll, is_for_all(coll) ? PLAN_ALLREDUCE : PLAN_REDUCE, coll->envelope.bytes,
+                 coll->reduction.op && !coll->reduction.op->commutative);
     coll->take_result = take_result;
     coll->offset = 0;
     start_segment(coll);

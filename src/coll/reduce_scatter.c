@@ -17,11 +17,6 @@ static int64_t block_bytes(const struct coll *coll, int rank)
     return (send->counts.values ? integers_at(send->counts, rank) : send->count) * send->type->size;
 }
 
-static ALWAYS_INLINE struct span window_of(const struct coll *coll, struct span block)
-{
-    return span_part(block, coll->offset, max64(min64(block.bytes - coll->offset, coll->bytes), 0));
-}
-
 /* In place, a window of the result may overwrite input that later windows need. So there the result
  * collects in `spare`. */
 static ALWAYS_INLINE struct span result_block(const struct coll *coll)
@@ -32,7 +27,7 @@ static ALWAYS_INLINE struct span result_block(const struct coll *coll)
 
 static void finish_window(struct coll *coll)
 {
-    struct span window = window_of(coll, result_block(coll));
+    struct span window = coll_window_of(coll, result_block(coll));
     if (window.bytes) {
         fold_finish(coll);
         fold_unpack(window, coll->result);
@@ -57,14 +52,14 @@ static void exchange_window(struct coll *coll)
             mine = block;
         } else if (block.bytes > coll->offset) {
             coll_describe(coll, block);
-            coll_send(coll, rank, window_of(coll, block));
+            coll_send(coll, rank, coll_window_of(coll, block));
         }
     }
-    struct span window = window_of(coll, mine);
+    struct span window = coll_window_of(coll, mine);
     if (window.bytes) {
         struct team all = team_of_all(coll->size, coll->rank);
         coll_describe(coll, mine);
-        coll->result = fold_place_for(coll, window_of(coll, result_block(coll)));
+        coll->result = fold_place_for(coll, coll_window_of(coll, result_block(coll)));
         fold_start(coll, &all, fold_pack(coll, window), coll->result, window.bytes, false);
     }
     coll->next = finish_window;

@@ -21,10 +21,11 @@ struct tree {
     bool splits; /* each of the top team combines a share of the data, rather than all of it */
     int host_width, host_radix;
     const struct hosts *hosts; /* or NULL, and `host_width` is 1 */
+    int first_rank;            /* of the consecutive ones that it joins */
 };
 
 struct team {
-    const struct tree *tree; /* or NULL for the team of all ranks */
+    const struct tree *tree; /* or NULL for consecutive ranks */
     int start, stride;
     int count;
     int me, leader; /* indices of members */
@@ -93,13 +94,14 @@ static ALWAYS_INLINE int team_member(const struct team *team, int index)
 {
     const struct tree *tree = team->tree;
     if (!tree)
-        return index;
+        return team->start + index;
     int position = team->start + index * team->stride;
     if ((unsigned)(tree->root - position) < (unsigned)team->stride)
         position = tree->root;
     if (LIKELY(!tree->hosts))
-        return position;
-    return hosts_rank(tree->hosts, position / tree->host_width, position % tree->host_width);
+        return tree->first_rank + position;
+    return tree->first_rank +
+           hosts_rank(tree->hosts, position / tree->host_width, position % tree->host_width);
 }
 
 /* Members start with the one after them, so that they do not all write to one rank at once. */
