@@ -95,7 +95,7 @@ static ALWAYS_INLINE int locate(const struct win *win, int rank, int64_t disp, s
     return MPI_SUCCESS;
 }
 
-static int complete_at_once(const struct win *win, struct request **request)
+static ALWAYS_INLINE int complete_at_once(const struct win *win, struct request **request)
 {
     if (request) {
         *request = request_new(win->comm);
@@ -183,9 +183,31 @@ static ALWAYS_INLINE int choose_operation(struct access *access, struct op *op,
     return MPI_SUCCESS;
 }
 
-int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
-             int target_rank, MPI_Aint target_disp, int64_t target_count,
-             struct datatype *target_datatype, struct win *win, struct request **request)
+/* The common case: items that are one run of bytes, within an epoch and a window that is shared
+ * memory. Returns where they lie, or NULL for anything else, which the general path then judges. */
+static ALWAYS_INLINE char *find_plainly(struct win *win, int rank, int64_t disp, int64_t count,
+                                        const struct datatype *type)
+{
+    if (win->server || (unsigned)rank >= (unsigned)win->comm->size || !type->dense || type->true_lb)
+        return NULL;
+    const struct target *target = &win->targets[rank];
+    int64_t offset;
+    if (__builtin_mul_overflow(disp, target->disp_unit, &offset) || offset < 0 ||
+        count * type->size > target->size - offset || !target->base)
+        return NULL;
+    if (!win->is_locked_all && !target->epoch) {
+        if (!win->is_after_fence)
+            return NULL;
+        win->has_fence_operations = true;
+    }
+    return target->base + offset;
+}
+
+static NO_INLINE int put_generally(const void *origin_addr, int64_t origin_count,
+                                   struct datatype *origin_datatype, int target_rank,
+                                   MPI_Aint target_disp, int64_t target_count,
+                                   struct datatype *target_datatype, struct win *win,
+                                   struct request **request)
 {
     struct side target = {"target", target_count, target_datatype};
     if (target_rank == MPI_PROC_NULL)
@@ -197,9 +219,26 @@ int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *ori
     return perform(win, target_rank, target_disp, target, &access, request);
 }
 
-int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
+int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
              int target_rank, MPI_Aint target_disp, int64_t target_count,
              struct datatype *target_datatype, struct win *win, struct request **request)
+{
+    char *place = origin_datatype == target_datatype && origin_count == target_count
+                      ? find_plainly(win, target_rank, target_disp, target_count, target_datatype)
+                      : NULL;
+    if (!place)
+        return put_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
+                             target_count, target_datatype, win, request);
+    operation_move(place, origin_addr, origin_count * origin_datatype->size);
+    pace.has_written = true;
+    return complete_at_once(win, request);
+}
+
+static NO_INLINE int get_generally(void *origin_addr, int64_t origin_count,
+                                   struct datatype *origin_datatype, int target_rank,
+                                   MPI_Aint target_disp, int64_t target_count,
+                                   struct datatype *target_datatype, struct win *win,
+                                   struct request **request)
 {
     struct side target = {"target", target_count, target_datatype};
     if (target_rank == MPI_PROC_NULL)
@@ -209,6 +248,20 @@ int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_da
     struct access access;
     access_init(&access, ACCESS_GET, message_nothing(), result);
     return perform(win, target_rank, target_disp, target, &access, request);
+}
+
+int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
+             int target_rank, MPI_Aint target_disp, int64_t target_count,
+             struct datatype *target_datatype, struct win *win, struct request **request)
+{
+    char *place = origin_datatype == target_datatype && origin_count == target_count
+                      ? find_plainly(win, target_rank, target_disp, target_count, target_datatype)
+                      : NULL;
+    if (!place)
+        return get_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
+                             target_count, target_datatype, win, request);
+    operation_move(origin_addr, place, origin_count * origin_datatype->size);
+    return complete_at_once(win, request);
 }
 
 /* Without a `result_datatype` it fetches nothing. */
@@ -245,8 +298,9 @@ int api_raccumulate(const void *origin_addr, int64_t origin_count, struct dataty
                                request);
 }
 
-int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
-                     int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
+static NO_INLINE int fetch_and_op_generally(const void *origin_addr, void *result_addr,
+                                            struct datatype *datatype, int target_rank,
+                                            MPI_Aint target_disp, struct op *op, struct win *win)
 {
     struct access access;
     access_init(&access, ACCESS_ACCUMULATE, span_of(origin_addr, op->id != OP_NO_OP, datatype),
@@ -254,6 +308,39 @@ int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype
     TRY(choose_operation(&access, op, datatype));
     return perform(win, target_rank, target_disp, (struct side){"target", 1, datatype}, &access,
                    NULL);
+}
+
+/* The low bytes of a sum do not depend on the others, and they come first in memory. */
+static ALWAYS_INLINE void fetch_and_add(struct control *control, char *place, const void *addend,
+                                        void *result, size_t bytes)
+{
+    uint64_t old = 0, sum = 0;
+    memcpy(&sum, addend, bytes);
+    shared_guard_take(control);
+    memcpy(&old, place, bytes);
+    sum += old;
+    memcpy(place, &sum, bytes);
+    shared_guard_release(control);
+    memcpy(result, &old, bytes);
+    pace.has_written = true;
+}
+
+int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
+                     int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
+{
+    bool counts =
+        op->id == OP_SUM && datatype->element == datatype && datatype->family == FAMILY_INTEGER;
+    char *place = counts ? find_plainly(win, target_rank, target_disp, 1, datatype) : NULL;
+    if (place && datatype->size == sizeof(uint64_t))
+        fetch_and_add(win->targets[target_rank].control, place, origin_addr, result_addr,
+                      sizeof(uint64_t));
+    else if (place && datatype->size == sizeof(uint32_t))
+        fetch_and_add(win->targets[target_rank].control, place, origin_addr, result_addr,
+                      sizeof(uint32_t));
+    else
+        return fetch_and_op_generally(origin_addr, result_addr, datatype, target_rank, target_disp,
+                                      op, win);
+    return MPI_SUCCESS;
 }
 
 int api_compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,

@@ -24,6 +24,7 @@ struct task {
     struct link link;
     void *image; /* if it came as an operand */
     char *piece; /* of an accumulation: room for the origin's data, and then for the result */
+    bool is_short;
     struct order order;
     char carried[];
 };
@@ -49,7 +50,11 @@ struct client {
     int64_t done;
 };
 
+enum { SHORT_ORDER_BYTES = sizeof(struct order) + 64 };
+
 int server_count;
+
+static struct recycler short_tasks = {.size = offsetof(struct task, order) + SHORT_ORDER_BYTES};
 
 static struct task *task_of(const struct client *client)
 {
@@ -195,9 +200,14 @@ static void end_task(struct client *client)
 {
     struct task *task = task_of(client);
     list_remove(&task->link);
-    free(task->image);
-    free(task->piece);
-    free(task);
+    if (task->image || task->piece) {
+        free(task->image);
+        free(task->piece);
+    }
+    if (task->is_short)
+        recycler_give(&short_tasks, task);
+    else
+        free(task);
     client->next = begin_task;
     client->server->busy_clients -= list_is_empty(&client->tasks);
 }
@@ -241,7 +251,10 @@ static void take_order(struct server *server, int rank, int64_t bytes)
     if (!origin->client)
         origin->client = client_new(server, rank);
     struct client *client = origin->client;
-    struct task *task = memory_allocate(sizeof *task + bytes);
+    bool is_short = bytes <= SHORT_ORDER_BYTES;
+    struct task *task =
+        is_short ? recycler_take(&short_tasks) : memory_allocate(sizeof *task + bytes);
+    task->is_short = is_short;
     task->image = task->piece = NULL;
     memcpy((char *)task + offsetof(struct task, order), server->arrival, bytes);
     server->busy_clients += list_is_empty(&client->tasks);

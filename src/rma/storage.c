@@ -37,6 +37,15 @@ static struct outcome weigh(const struct win *win)
     return outcome;
 }
 
+/* All ranks can tell this without asking each other. */
+static bool is_trifling(const struct win *win)
+{
+    int64_t bytes = 0;
+    for (int rank = 0; rank < win->comm->size && bytes <= TRIFLING_BYTES; rank++)
+        bytes += min64(win->targets[rank].size, impossible_bytes);
+    return bytes <= TRIFLING_BYTES;
+}
+
 static int outcome_error(const struct outcome *outcome, int rank)
 {
     if (outcome->wanted > outcome->spare)
@@ -131,7 +140,8 @@ static int allocate_shared(struct win *win, enum collective_kind kind, int64_t a
 int storage_allocate(struct win *win, enum collective_kind kind, size_t alignment, bool is_packed)
 {
     struct comm *comm = win->comm;
-    TRY(agree(kind, comm, weigh(win)));
+    if (!is_trifling(win))
+        TRY(agree(kind, comm, weigh(win)));
     int rank = 0;
     while (rank < comm->size && peer_is_on_this_machine(comm_peer(comm, rank)))
         rank++;
