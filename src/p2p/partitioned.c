@@ -3,7 +3,9 @@
  * When a send is made, it introduces itself in a message that pairs it with its receive, and names
  * a context of their own. There each run of partitions that becomes ready travels at once, as two
  * messages: where it lies, and its data. The receiver takes one run after another until it has all
- * the bytes, so the two sides may cut the buffer differently, and rounds cannot mix. */
+ * the bytes, so the two sides may cut the buffer differently, and rounds cannot mix.
+ *
+ * A short run is held back until the next progress, in case the partitions after it join it. */
 #include "api.h"
 #include "base/error.h"
 #include "p2p/dependency.h"
@@ -11,6 +13,8 @@
 #include "p2p/operation.h"
 #include "p2p/wait.h"
 #include <inttypes.h>
+
+enum { LONGEST_HELD_BYTES = 16 * 1024 };
 
 /* Bytes of the buffer's packed form. */
 struct run {
@@ -33,6 +37,8 @@ struct partitioned {
     int64_t left; /* of this round: the partitions to send, or the bytes to receive */
 
     struct dependency unready; /* of a send, while any are left */
+    int first_held, held_count;
+    struct request reminder; /* among `requests_ready` while it has a part */
     struct run arriving;
     enum { AWAITING_INTRODUCTION, AWAITING_PLACE, AWAITING_DATA } stage;
 
@@ -102,21 +108,45 @@ static int start_send(struct request *request)
     return MPI_SUCCESS;
 }
 
+static void send_held(struct partitioned *own)
+{
+    int64_t bytes = own->held_count * own->partition_bytes;
+    int first = own->first_held;
+    own->first_held += own->held_count;
+    own->held_count = 0;
+    if (bytes && !has_no_peer(own)) {
+        struct run *run = &own->each[first].run;
+        *run = (struct run){first * own->partition_bytes, bytes};
+        send_on_own_context(own, span_of_bytes(run, sizeof *run));
+        send_on_own_context(own, span_part(own->persistent.operation.data, run->offset, bytes));
+    }
+}
+
+static void remind(struct request *reminder)
+{
+    send_held(CONTAINER_OF(reminder, struct partitioned, reminder));
+}
+
 static void send_partitions(struct partitioned *own, int first, int count)
 {
-    struct run *run = &own->each[first].run;
-    *run = (struct run){first * own->partition_bytes, count * own->partition_bytes};
-    if (run->bytes && !has_no_peer(own)) {
-        send_on_own_context(own, span_of_bytes(run, sizeof *run));
-        send_on_own_context(own,
-                            span_part(own->persistent.operation.data, run->offset, run->bytes));
+    if (first != own->first_held + own->held_count) {
+        send_held(own);
+        own->first_held = first;
     }
+    own->held_count += count;
     own->left -= count;
-    if (!own->left) {
-        send_if_empty(own);
-        dependency_remove(&own->unready);
-        request_finish_part(&own->persistent.request);
-    }
+    if (!own->left || own->held_count * own->partition_bytes > LONGEST_HELD_BYTES)
+        send_held(own);
+    else if (!own->reminder.pending)
+        request_settle(&own->reminder);
+    if (own->left)
+        return;
+    if (own->reminder.pending)
+        list_remove(&own->reminder.ready);
+    own->reminder.pending = 0;
+    send_if_empty(own);
+    dependency_remove(&own->unready);
+    request_finish_part(&own->persistent.request);
 }
 
 /* The part of a run that fits the buffer. The rest has been reported as truncated. */
@@ -285,6 +315,9 @@ int api_psend_init(const void *buf, int partitions, MPI_Count count, struct data
                              CONTEXT_PARTITIONED};
     struct partitioned *own = partitioned_new(&send_type, partitions, &send, comm);
     *request = &own->persistent.request;
+    static const struct request_type reminder_type = {.advance = remind};
+    own->first_held = own->held_count = 0;
+    own->reminder = (struct request){.type = &reminder_type};
     own->unready = (struct dependency){.noun = "a partition that awaits MPI_Pready on",
                                        .comm = comm_is_inter(comm) ? &comm_self : comm,
                                        .key = {0, comm_is_inter(comm) ? 0 : comm->rank, tag},
