@@ -50,6 +50,16 @@ static void start_direct(struct coll *coll)
     exchange_window(coll);
 }
 
+/* Places may differ between ranks, so blocks that go through one rank must travel packed. */
+static void start_uneven(struct coll *coll)
+{
+    int64_t mean = blocks_bytes_before(&coll->receive, coll->size) / coll->size;
+    if (coll->size > 2 && plan_allgather_through_root(coll->size, mean))
+        bundle_allgather(coll);
+    else
+        start_direct(coll);
+}
+
 static void spread(struct coll *coll)
 {
     struct span block = blocks_only(&coll->receive);
@@ -77,7 +87,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, st
     blocks_set(&coll.send, own);
     blocks_set(&coll.receive, all);
     const struct hosts *hosts = group_hosts(comm->group);
-    coll_step *first = hosts ? bundle_allgather : start_direct;
+    coll_step *first = hosts ? bundle_allgather : all.counts.values ? start_uneven : start_direct;
     if (all.counts.values)
         TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
     else if (blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive))

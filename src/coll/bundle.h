@@ -5,6 +5,7 @@
 
 #include "coll/engine.h"
 
+/* It also serves on one host. */
 coll_step bundle_allgather;
 
 /* For short blocks of one length. */
@@ -12,7 +13,8 @@ coll_step bundle_gather, bundle_scatter, bundle_alltoall;
 
 static inline const struct hosts *bundle_hosts(const struct coll *coll)
 {
-    return coll->request.comm->group->hosts;
+    const struct hosts *hosts = coll->request.comm->group->hosts;
+    return hosts ? hosts : hosts_just_one(coll->size);
 }
 
 static inline int bundle_own_leader(const struct coll *coll)

@@ -154,6 +154,21 @@ static ALWAYS_INLINE struct span blocks_at(const struct blocks *blocks, int rank
                    count, type);
 }
 
+/* These two need no displacements, which the send buffer of a reduce-scatter lacks. */
+static inline int64_t blocks_bytes_of(const struct blocks *blocks, int rank)
+{
+    return (blocks->counts.values ? integers_at(blocks->counts, rank) : blocks->count) *
+           blocks->type->size;
+}
+
+static inline int64_t blocks_bytes_before(const struct blocks *blocks, int rank)
+{
+    int64_t bytes = 0;
+    for (int earlier = 0; earlier < rank; earlier++)
+        bytes += blocks_bytes_of(blocks, earlier);
+    return bytes;
+}
+
 /* The argument checks that the entry points cannot make. `name` is the buffer's. */
 int blocks_check(const struct blocks *blocks, const char *name, int size);
 int blocks_check_only(const struct blocks *blocks, const char *name);

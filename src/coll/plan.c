@@ -169,6 +169,13 @@ bool plan_allgather_through_root(int size, int64_t bytes_each)
            gather + plan_for(PLAN_BROADCAST, REACH_HOST, size, size * bytes_each)->time < directly;
 }
 
+bool plan_reduce_scatter_by_tree(int size, int64_t bytes_each)
+{
+    double each = (size - 1) * (2 * memory.message + 3 * (double)bytes_each * memory.byte);
+    return plan_for(PLAN_ALLREDUCE, REACH_HOST, size, size * bytes_each)->time <
+           duration((struct cost){1, each, size * each}, size, REACH_HOST);
+}
+
 bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t bytes_each)
 {
     if (group_hosts(both_groups->group))

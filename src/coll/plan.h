@@ -25,6 +25,9 @@ static ALWAYS_INLINE void plan_tree_of(struct coll *coll, enum plan_goal goal, i
  */
 bool plan_allgather_through_root(int size, int64_t bytes_each);
 
+/* The same for a reduce-scatter, as an allreduce. */
+bool plan_reduce_scatter_by_tree(int size, int64_t bytes_each);
+
 /* Whether blocks that some ranks send to all of another group go through one of that group. */
 bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t bytes_each);
 

@@ -2,13 +2,14 @@
  * round, p messages and n bytes a rank. Long blocks go a window at a time.
  *
  * Where ranks share hosts it is an allreduce of which each keeps a part: that crosses the network
- * once for each host, and combines ranks in the order that other reductions use there. */
+ * once for each host, and combines ranks in the order that other reductions use there. So it is
+ * for many ranks and short blocks, where p * p messages would cost more than the data. */
 #include "api.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "coll/reduce.h"
 
-static coll_step exchange_window;
+static coll_step exchange_window, start_across_hosts;
 
 /* The send buffer's blocks lie end to end. */
 static int64_t block_bytes(const struct coll *coll, int rank)
@@ -67,6 +68,12 @@ static void exchange_window(struct coll *coll)
 
 static void start(struct coll *coll)
 {
+    int64_t mean = blocks_bytes_before(&coll->send, coll->size) / coll->size;
+    if (coll->size > 2 && !group_hosts(coll->request.comm->group) &&
+        plan_reduce_scatter_by_tree(coll->size, mean)) {
+        start_across_hosts(coll);
+        return;
+    }
     coll->offset = 0;
     coll->bytes = fold_whole_units(coll, FOLD_BYTES);
     if (coll->in_place)

@@ -63,6 +63,16 @@ struct hosts *hosts_sort(const struct group *group)
     return hosts;
 }
 
+const struct hosts *hosts_just_one(int size)
+{
+    static union {
+        struct hosts hosts;
+        char room[sizeof(struct hosts) + 2 * sizeof(int)];
+    } one = {.hosts.count = 1};
+    one.hosts.widest = one.hosts.starts[1] = size;
+    return &one.hosts;
+}
+
 int hosts_locate(const struct hosts *hosts, int rank, int *nth)
 {
     int index = hosts->index_of ? hosts->index_of[rank] : rank, host = 0;

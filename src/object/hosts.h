@@ -16,6 +16,9 @@ struct hosts {
 
 struct hosts *hosts_sort(const struct group *group);
 
+/* For a group of that size on one host. It lasts until the next call. */
+const struct hosts *hosts_just_one(int size);
+
 /* NULL if the group is all on one host. This process must be in it. */
 static inline const struct hosts *group_hosts(struct group *group)
 {

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "construct/construct.h"
 #include "datatype/datatype.h"
+#include "p2p/operation.h"
+#include "p2p/wait.h"
 #include "topo/topology.h"
 #include <limits.h>
 
@@ -132,10 +134,46 @@ static void mail_add_edges(struct mail *mail, const struct edge_list *list, int 
     }
 }
 
+/* How many ranks have mail for this one. */
+static int mail_count_senders(const struct mail *out, struct comm *comm, int *senders)
+{
+    int *flags = memory_array(comm->size, sizeof *flags);
+    for (int rank = 0; rank < comm->size; rank++)
+        flags[rank] = out->counts[rank] > 0;
+    int code = api_reduce_scatter_block(
+        flags, senders, 1, handle_find(HANDLE_DATATYPE, HANDLE_BITS(MPI_INT)),
+        handle_find(HANDLE_OP, HANDLE_BITS(MPI_SUM)), comm, CALL_BLOCKING, NULL);
+    free(flags);
+    return code;
+}
+
+/* An all-to-all of the counts would take a message for every pair of ranks, however few edges. */
+static int mail_announce(const struct mail *out, struct mail *in, struct comm *comm)
+{
+    int senders = 0;
+    TRY(mail_count_senders(out, comm, &senders));
+    struct request sends, receive;
+    request_init_on_stack(&sends, comm);
+    for (int rank = 0; rank < comm->size; rank++) {
+        struct operation send = {span_of_bytes(&out->counts[rank], sizeof *out->counts),
+                                 .rank = rank};
+        if (out->counts[rank])
+            operation_send(&sends, &send, &send.data, SEND_STANDARD);
+    }
+    for (int64_t count = 0; senders > 0; senders--) {
+        request_init_on_stack(&receive, comm);
+        operation_receive(&receive, &(struct operation){span_of_bytes(&count, sizeof count),
+                                                        .rank = MPI_ANY_SOURCE});
+        wait_for_request(&receive);
+        in->counts[receive.source] = count;
+    }
+    wait_for_request(&sends);
+    return MPI_SUCCESS;
+}
+
 static int mail_deliver(const struct mail *out, struct mail *in, struct comm *comm)
 {
-    TRY(api_alltoall(out->counts, sizeof *out->counts, datatype_byte, in->counts,
-                     sizeof *in->counts, datatype_byte, comm, CALL_BLOCKING, NULL));
+    TRY(mail_announce(out, in, comm));
     mail_make_room(in, comm->size);
     return api_alltoallv(out->ends, INTEGERS(out->counts), INTEGERS(out->starts), datatype_byte,
                          in->ends, INTEGERS(in->counts), INTEGERS(in->starts), datatype_byte, comm,
