@@ -55,14 +55,14 @@ static int allreduce(void)
     return 1;
 }
 
-static void time_loop(const char *name, int (*run)(void))
+static void time_loop(const char *name, int (*run)(void), int rounds)
 {
     double best = 1;
     for (int batch = 0; batch < BATCHES; batch++) {
         MPI_Barrier(MPI_COMM_WORLD);
         double began = MPI_Wtime();
         int calls = 0;
-        for (int round = 0; round < ROUNDS; round++)
+        for (int round = 0; round < rounds; round++)
             calls += run();
         double each = (MPI_Wtime() - began) / calls;
         best = each < best ? each : best;
@@ -75,12 +75,13 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     ask_rank();
-    /* The first loop fills the timeline. */
-    time_loop("self", send_to_self);
-    time_loop("rank", ask_rank);
-    time_loop("iprobe", probe_in_vain);
-    time_loop("pingpong", ping_pong);
-    time_loop("stream", stream);
-    time_loop("allreduce", allreduce);
+    /* The calls of the first loop just fit into the timeline, and the later ones do not. */
+    time_loop("recorded", send_to_self, ROUNDS / 4);
+    time_loop("self", send_to_self, ROUNDS);
+    time_loop("rank", ask_rank, ROUNDS);
+    time_loop("iprobe", probe_in_vain, ROUNDS);
+    time_loop("pingpong", ping_pong, ROUNDS);
+    time_loop("stream", stream, ROUNDS);
+    time_loop("allreduce", allreduce, ROUNDS);
     return MPI_Finalize();
 }

@@ -122,7 +122,7 @@ void table_name_urgent_ranks(struct text *text, struct table *table, int urgency
 static void add_activity(struct text *text, const struct line *line)
 {
     char least[32], most[32];
-    int digits = line->most_seconds >= 10 ? 0 : line->most_seconds >= 1 ? 1 : 2;
+    int digits = line->most_seconds >= 10 ? 0 : line->most_seconds >= 0.5 ? 1 : 3;
     snprintf(least, sizeof least, "%.*f", digits, line->first.seconds);
     snprintf(most, sizeof most, "%.*f", digits, line->most_seconds);
     text_add(text, "%s ", line->first.activity);

@@ -14,15 +14,16 @@ enum { BOARD_VERSION = 1, BOARD_AWAITED_LIMIT = 64 };
 
 enum board_stage { BOARD_UNUSED, BOARD_JOINING, BOARD_JOINED, BOARD_FINISHED };
 
-/* The rank stores one of the first two. The launcher adds the third, and so learns at its next look
- * whether a call has begun or ended meanwhile. */
-enum { BOARD_OUTSIDE = 0, BOARD_INSIDE = 1, BOARD_SEEN = 2 };
+/* Each end of a call stores one of the first two. The launcher adds SEEN as it looks, and a waiting
+ * rank ANSWERED as it answers; while these stay, no call has begun or ended since. */
+enum { BOARD_OUTSIDE = 0, BOARD_INSIDE = 1, BOARD_SEEN = 2, BOARD_ANSWERED = 4 };
 
 /* What a rank with nothing to do says when it is asked. */
 struct board_answer {
     bool is_polling;
     bool awaits_others; /* than those listed: any rank might end the wait */
     int64_t waited;     /* in nanoseconds, unless it is polling */
+    uint32_t traffic;   /* changes with each frame that it takes */
     int32_t awaited_count, awaited[BOARD_AWAITED_LIMIT];
     struct text rows; /* as for report_add_rows */
 };

@@ -4,6 +4,7 @@
 #include "p2p/dependency.h"
 #include "p2p/endpoint.h"
 #include "p2p/watch.h"
+#include "transport/reader.h"
 
 struct search {
     struct board_answer *answer;
@@ -54,10 +55,13 @@ void whereabouts_answer(bool is_polling, int64_t waited)
     if (!question)
         return;
     *answer = (struct board_answer){.is_polling = is_polling, .waited = waited};
+    for (int rank = 0; rank < job.size; rank++)
+        answer->traffic += readers_traffic_from(rank);
     dependencies_visit(add_operation, &(struct search){.answer = answer});
     watch_describe_wait(&answer->rows);
     if (!answer->rows.length)
         describe_transfer(answer);
+    atomic_fetch_or(&own_board->presence, BOARD_ANSWERED);
     /* Release: the answer comes before its number. */
     atomic_store_explicit(&own_board->answered, question, memory_order_release);
 }

@@ -94,6 +94,29 @@ SCENE(busy)
         MPI_Comm_rank(WORLD, &rank); /* @busy */
 }
 
+static void take_turns(bool polls)
+{
+    for (int turn = 0, is_over = 0; !is_over; turn++) {
+        MPI_Request request;
+        compute(rank == turn % 2 ? 10 : 0);
+        is_over = access("go", F_OK) == 0;
+        MPI_Ibcast(&is_over, 1, MPI_INT, turn % 2, WORLD, &request);
+        for (int is_done = !polls; !is_done; usleep(100))
+            MPI_Test(&request, &is_done, IGNORE);
+        MPI_Wait(&request, IGNORE);
+    }
+}
+
+SCENE(taking_turns)
+{
+    take_turns(false);
+}
+
+SCENE(polling_in_turn)
+{
+    take_turns(true);
+}
+
 SCENE(imbalance)
 {
     for (int step = 0; step < 5; step++) {

@@ -82,6 +82,14 @@ class WhereTest(ObserveTest):
     def test_ranks_that_make_calls_are_running(self):
         self.shows("busy", 1, "...: no rank waits", "rank 0 @busy running, ... MPI_Comm_rank")
 
+    def test_ranks_that_take_turns_do_not_all_wait(self):
+        for scene in ("taking_turns", "polling_in_turn"):
+            (self.folder / "go").unlink(missing_ok=True)
+            job = self.start("-n", "2", program(), scene)
+            self.await_where(job.pid, "...", "... running, ...")
+            self.assertNotIn("2 of 2", self.command(TUTTI, "where", str(job.pid)).stdout)
+            self.finish(job)
+
     def test_any_process_of_a_job_names_it_and_a_stopped_one_is_seen(self):
         job = self.start("-n", "2", program(), "late_for_allreduce")
         said = self.await_where(job.pid, "...for rank 1 (process...", "rank 1 @bcast ...")
@@ -121,7 +129,7 @@ class WhereTest(ObserveTest):
             self.assertEqual(result.returncode, 124)
             self.assert_fits(
                 result.stderr,
-                "mpiexec: job ...: 2 of 2 ranks wait, and only for ranks that wait too...",
+                "mpiexec: job ...: 2 of 2 ranks wait, and no running rank holds them up",
                 "rank 0 @test_for_ever polling ... a receive from rank 1 with tag 2, from @tag_2",
                 "rank 1 @test_for_ever polling ... a receive from rank 0 with tag 2, from @tag_2",
                 "Near miss: rank 0 has a message from rank 1 (@tag_1) with tag 1, but wants tag 2.",

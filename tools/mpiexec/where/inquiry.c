@@ -3,6 +3,7 @@
 #include "where/inquiry.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 #include "base/program_file.h"
 #include "boards.h"
 #include "check/spelling.h"
@@ -22,6 +23,7 @@ enum {
     INQUIRY_GLANCE_MS = 20,
     /* A rank that waits is awake at least once in this time. */
     LEAST_INQUIRY_MS = 250,
+    POLLERS_ASKED_AGAIN_MS = LEAST_INQUIRY_MS / 2,
     /* A rank still counts as polling if no more than this passes between its tests. */
     POLLING_GAP_MS = INQUIRY_LIMIT_MS
 };
@@ -29,6 +31,9 @@ enum {
 static struct sighting {
     int64_t still_since; /* no call has begun or ended since */
     int64_t polling_since, polled_at;
+    unsigned question;           /* that it has yet to answer, or 0 */
+    struct board_answer *answer; /* a copy of its latest, unless that is outdated */
+    bool has_traffic;            /* between two answers that it gave while polling */
 } * sightings;
 
 static const struct host *own_host;
@@ -36,6 +41,36 @@ static const pid_t *rank_pids;
 static struct timer timer;
 static int open_question; /* or 0 */
 static int64_t asked_at;
+
+static void ask(struct sighting *seen, struct board *board)
+{
+    static unsigned questions;
+    board->question = seen->question = ++questions;
+}
+
+static void drop_answer(struct sighting *seen)
+{
+    free(seen->answer);
+    seen->answer = NULL;
+}
+
+/* The states of all ranks must be of one moment, or ranks that take turns would all seem to wait.
+ * So a rank that has gone on since it answered is asked again. */
+static void follow_up(struct sighting *seen, struct board *board, int64_t now)
+{
+    if (seen->question && board->answered == seen->question) {
+        seen->has_traffic |= seen->answer && seen->answer->traffic != board->answer.traffic;
+        seen->answer = memory_resize(seen->answer, 1, sizeof *seen->answer);
+        *seen->answer = board->answer;
+        seen->question = 0;
+    }
+    if (seen->answer && !seen->answer->is_polling && !(board->presence & BOARD_ANSWERED))
+        drop_answer(seen);
+    bool may_go_on = !seen->answer || (seen->answer->is_polling && !seen->has_traffic &&
+                                       now - asked_at >= POLLERS_ASKED_AGAIN_MS);
+    if (may_go_on && !seen->question)
+        ask(seen, board);
+}
 
 static void glance(int64_t now)
 {
@@ -46,6 +81,8 @@ static void glance(int64_t now)
             continue;
         if (!(atomic_fetch_or(&board->presence, BOARD_SEEN) & BOARD_SEEN))
             seen->still_since = now;
+        if (open_question)
+            follow_up(seen, board, now);
         if (!atomic_exchange(&board->has_polled, false))
             continue;
         if (now - seen->polled_at > POLLING_GAP_MS)
@@ -54,19 +91,15 @@ static void glance(int64_t now)
     }
 }
 
-static bool has_answered(const struct board *board)
-{
-    return board->answered == (unsigned)open_question;
-}
-
 static bool may_yet_answer(int local_rank, int64_t now)
 {
     const struct board *board = boards_of(local_rank);
     const struct sighting *seen = &sightings[local_rank];
-    if (!rank_pids[local_rank] || !board || board->stage != BOARD_JOINED || has_answered(board))
+    if (!rank_pids[local_rank] || !board || board->stage != BOARD_JOINED)
         return false;
-    return now - asked_at < LEAST_INQUIRY_MS || now - seen->polled_at < POLLING_GAP_MS ||
-           (board->presence & BOARD_INSIDE && seen->still_since <= asked_at);
+    bool is_due = now - seen->polled_at < POLLING_GAP_MS ||
+                  (board->presence & BOARD_INSIDE && seen->still_since <= asked_at);
+    return now - asked_at < LEAST_INQUIRY_MS || (!seen->answer && is_due);
 }
 
 /* The name is a constant of the rank's library, so its file has it. */
@@ -94,15 +127,14 @@ static void add_latest_call(struct text *row, const struct board *board, const c
     add_function(row, board);
 }
 
-static void take_answer(struct rank_state *state, struct text *rows, const struct board *board)
+static void take_answer(struct rank_state *state, struct text *rows,
+                        const struct board_answer *answer)
 {
-    const struct board_answer *answer = &board->answer;
     const char *text = answer->rows.data;
     int length = (int)strnlen(text, sizeof answer->rows.data);
     const char *tab = memchr(text, '\t', length);
     int place_length = tab ? (int)(tab + 1 - text) : 0;
     text_add(rows, "%.*sin %.*s", place_length, text, length - place_length, text + place_length);
-    state->activity = answer->is_polling ? ACTIVITY_POLLING : ACTIVITY_WAITING;
     state->awaits_others = answer->awaits_others;
     state->awaited_count = answer->awaited_count;
     memcpy(state->awaited, answer->awaited, sizeof state->awaited);
@@ -133,7 +165,7 @@ static void describe(struct rank_state *state, struct text *rows, int local_rank
     }
     state->pid = board->pid;
     state->milliseconds = now - seen->still_since;
-    if (!has_answered(board)) {
+    if (!seen->answer) {
         state->activity = judge_silent_rank(board, seen->still_since <= asked_at);
         state->awaits_others = state->activity == ACTIVITY_WAITING;
         if (state->activity == ACTIVITY_RUNNING)
@@ -141,12 +173,16 @@ static void describe(struct rank_state *state, struct text *rows, int local_rank
         add_latest_call(rows, board, board->presence & BOARD_INSIDE ? "in" : "since");
         return;
     }
-    take_answer(state, rows, board);
-    /* The call that it answered from may be over by now. */
-    int64_t waited = board->answer.waited / 1000000;
-    state->milliseconds = state->activity == ACTIVITY_POLLING ? now - seen->polling_since
-                          : seen->still_since <= asked_at     ? max64(state->milliseconds, waited)
-                                                              : waited;
+    take_answer(state, rows, seen->answer);
+    if (!seen->answer->is_polling) {
+        state->activity = ACTIVITY_WAITING;
+        state->milliseconds = max64(state->milliseconds, seen->answer->waited / 1000000);
+    } else if (!seen->has_traffic) {
+        state->activity = ACTIVITY_POLLING;
+        state->milliseconds = now - seen->polling_since;
+    } else {
+        *state = (struct rank_state){.activity = ACTIVITY_RUNNING, .pid = board->pid};
+    }
 }
 
 static void report_state(int local_rank, int64_t now)
@@ -166,15 +202,6 @@ static void report_state(int local_rank, int64_t now)
     buffer_free(&text);
 }
 
-static void set_question(int question)
-{
-    open_question = question;
-    for (int local_rank = 0; local_rank < own_host->rank_count; local_rank++)
-        if (boards_of(local_rank))
-            boards_of(local_rank)->question = question;
-    timer_set(&timer, question ? INQUIRY_GLANCE_MS : GLANCE_MS);
-}
-
 static bool is_settled(int64_t now)
 {
     for (int local_rank = 0; local_rank < own_host->rank_count; local_rank++)
@@ -183,16 +210,27 @@ static bool is_settled(int64_t now)
     return true;
 }
 
+static void finish(int64_t now)
+{
+    for (int local_rank = 0; local_rank < own_host->rank_count; local_rank++) {
+        struct sighting *seen = &sightings[local_rank];
+        if (boards_of(local_rank))
+            boards_of(local_rank)->question = 0;
+        if (rank_pids[local_rank])
+            report_state(local_rank, now);
+        drop_answer(seen);
+        seen->question = seen->has_traffic = 0;
+    }
+    open_question = 0;
+    timer_set(&timer, GLANCE_MS);
+}
+
 static void on_timer(void)
 {
     int64_t now = clock_ms();
     glance(now);
-    if (!open_question || !is_settled(now))
-        return;
-    for (int local_rank = 0; local_rank < own_host->rank_count; local_rank++)
-        if (rank_pids[local_rank])
-            report_state(local_rank, now);
-    set_question(0);
+    if (open_question && is_settled(now))
+        finish(now);
 }
 
 void inquiry_init(const struct host *host, const pid_t *pids)
@@ -206,7 +244,8 @@ void inquiry_init(const struct host *host, const pid_t *pids)
 
 void inquiry_begin(int question)
 {
+    open_question = question;
     asked_at = clock_ms();
     glance(asked_at);
-    set_question(question);
+    timer_set(&timer, INQUIRY_GLANCE_MS);
 }

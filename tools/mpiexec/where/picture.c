@@ -95,7 +95,7 @@ static void add_verdict(struct text *text, const struct picture *picture, struct
     text_add(text, "%d of %d ranks wait%s", counts[WAITER], picture->size,
              counts[WAITER] == 1 ? "s" : "");
     if (!counts[worst]) {
-        text_add(text, ", and only for ranks that wait too, if for any");
+        text_add(text, ", and no running rank holds them up");
         return;
     }
     text_add(text, " for ");
