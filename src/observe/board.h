@@ -12,6 +12,9 @@
 /* Of this layout and the ledger's. A rank gets no board from a launcher that has another. */
 enum { BOARD_VERSION = 1, BOARD_AWAITED_LIMIT = 64 };
 
+/* The question that only has a rank note in its ledger whom it waits for, in case it dies there. */
+enum { BOARD_REMINDER = INT32_MAX };
+
 enum board_stage { BOARD_UNUSED, BOARD_JOINING, BOARD_JOINED, BOARD_FINISHED };
 
 /* Each end of a call stores one of the first two. The launcher adds SEEN as it looks, and a waiting

@@ -112,7 +112,23 @@ void ledger_close_lane(struct ledger *ledger, struct ledger_lane *lane, int64_t 
     if (call.culprit != LEDGER_NOBODY && site->unblamed) {
         blame(site, call.culprit, site->unblamed);
         site->unblamed = 0;
+        site->awaited = LEDGER_NOBODY;
     }
     add_to_bins(&ledger->totals, &call);
     add_event(ledger, &call, goes_on_polling);
+}
+
+void ledger_close(struct ledger *ledger, int64_t end)
+{
+    for (struct ledger_lane *lane = ledger->lanes; lane < ledger->lanes + LEDGER_LANES; lane++) {
+        if (lane->began < ledger->totals.began || (uint32_t)lane->site >= ledger->totals.site_count)
+            continue;
+        if (lane->lull_began)
+            lane->culprit = ledger->sites[lane->site].awaited;
+        ledger_close_lane(ledger, lane, end);
+    }
+    for (uint32_t i = 0; i < ledger->totals.site_count; i++)
+        if (ledger->sites[i].awaited != LEDGER_NOBODY)
+            blame(&ledger->sites[i], ledger->sites[i].awaited, ledger->sites[i].unblamed);
+    ledger->totals.ended = end;
 }

@@ -27,6 +27,7 @@ struct ledger_site {
         int64_t waited;
         int32_t rank;
     } culprits[LEDGER_CULPRITS];
+    int32_t awaited;         /* at the latest question, until that wait ends; or LEDGER_NOBODY */
     uint64_t offset;         /* into the file, or a line of it if `is_source` */
     uint32_t function, file; /* in `names`, whose first is empty */
     bool is_source;
@@ -88,8 +89,10 @@ static inline int ledger_column_shift(int ranks)
     return shift;
 }
 
-/* Enters a lane's call in the books, and frees the lane. The launcher does this for a rank that
- * has died in a call. */
+/* Enters a lane's call in the books, and frees the lane. */
 void ledger_close_lane(struct ledger *ledger, struct ledger_lane *lane, int64_t now);
+
+/* For the launcher, when a rank has died: its calls and their waits lasted until then. */
+void ledger_close(struct ledger *ledger, int64_t end);
 
 #endif

@@ -121,6 +121,11 @@ void profile_note_frame(int sender)
     end_lull(this_call.lane, latest_sender);
 }
 
+void profile_note_awaited(int rank)
+{
+    profile_ledger->sites[this_call.lane->site].awaited = rank;
+}
+
 void profile_note_handover(void)
 {
     end_lull(this_call.lane, latest_sender);

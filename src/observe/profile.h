@@ -17,6 +17,7 @@ void profile_count_message(int peer, int64_t bytes, bool is_collective);
 void profile_end_call(void);
 void profile_note_pass(bool has_worked);
 void profile_note_frame(int sender); /* of traffic, before it is handled */
-void profile_note_handover(void);    /* another thread has polled for this one */
+void profile_note_awaited(int rank);
+void profile_note_handover(void); /* another thread has polled for this one */
 
 #endif

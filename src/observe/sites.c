@@ -76,10 +76,12 @@ static int add_site(struct ledger *ledger, struct key key, const char *file, uin
     int index = (int)ledger->totals.site_count;
     if (index >= LAST_SITE) {
         ledger->sites[LAST_SITE].function = add_name(ledger, "other functions");
+        ledger->sites[LAST_SITE].awaited = LEDGER_NOBODY;
         ledger->totals.site_count = LEDGER_SITES;
         return LAST_SITE;
     }
-    ledger->sites[index] = (struct ledger_site){.function = add_name(ledger, key.function),
+    ledger->sites[index] = (struct ledger_site){.awaited = LEDGER_NOBODY,
+                                                .function = add_name(ledger, key.function),
                                                 .file = add_name(ledger, file),
                                                 .offset = offset,
                                                 .is_source = key.line};

@@ -36,16 +36,28 @@ static void add_operation(const struct unfinished *operation, struct request *ow
         add_peer(search->answer, operation->peer);
 }
 
-/* A wait with nothing unmatched is for data that is under way, or for no rank. */
-static void describe_transfer(struct board_answer *answer)
+/* A wait with nothing unmatched is for room to send, for data under way, or for no rank. */
+static void find_awaited(struct board_answer *answer)
 {
-    wait_record_add_call(&answer->rows);
+    answer->awaited_count = 0;
+    answer->awaits_others = false;
+    dependencies_visit(add_operation, &(struct search){.answer = answer});
+    if (answer->awaited_count || answer->awaits_others)
+        return;
     LIST_FOR_EACH(link, &endpoints_backlogged)
         add_peer(answer, CONTAINER_OF(link, struct endpoint, backlogged)->channel.rank);
+    answer->awaits_others |= !answer->awaited_count;
+}
+
+static void describe_wait(struct board_answer *answer)
+{
+    answer->rows.length = 0;
+    watch_describe_wait(&answer->rows);
+    if (answer->rows.length)
+        return;
+    wait_record_add_call(&answer->rows);
     if (answer->awaited_count)
         text_add(&answer->rows, ": rank %d must take what it has been sent", answer->awaited[0]);
-    else
-        answer->awaits_others = true;
 }
 
 void whereabouts_answer(bool is_polling, int64_t waited)
@@ -54,13 +66,17 @@ void whereabouts_answer(bool is_polling, int64_t waited)
     struct board_answer *answer = &own_board->answer;
     if (!question)
         return;
-    *answer = (struct board_answer){.is_polling = is_polling, .waited = waited};
+    find_awaited(answer);
+    if (observe_is_timing() && answer->awaited_count)
+        profile_note_awaited(answer->awaited[0]);
+    if (question == BOARD_REMINDER)
+        return;
+    describe_wait(answer);
+    answer->is_polling = is_polling;
+    answer->waited = waited;
+    answer->traffic = 0;
     for (int rank = 0; rank < job.size; rank++)
         answer->traffic += readers_traffic_from(rank);
-    dependencies_visit(add_operation, &(struct search){.answer = answer});
-    watch_describe_wait(&answer->rows);
-    if (!answer->rows.length)
-        describe_transfer(answer);
     atomic_fetch_or(&own_board->presence, BOARD_ANSWERED);
     /* Release: the answer comes before its number. */
     atomic_store_explicit(&own_board->answered, question, memory_order_release);

@@ -119,8 +119,9 @@ SCENE(polling_in_turn)
 
 SCENE(imbalance)
 {
+    MPI_Barrier(WORLD);
     for (int step = 0; step < 5; step++) {
-        compute(rank == late_rank() ? 100 : 5);
+        compute(rank == late_rank() ? 100 + 2 * size : 5);
         MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD); /* @uneven */
     }
 }

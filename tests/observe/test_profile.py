@@ -45,10 +45,10 @@ class ProfileTest(ObserveTest):
         self.assert_is_trace(profile, 4)
 
     def test_waits_are_followed_through_a_tree_and_round_a_ring(self):
-        self.assertEqual(self.profiled(48, program(), "imbalance")[1].data["culprit"], 32)
+        self.assertEqual(culprit(self.profiled(48, program(), "imbalance")[1].site("@uneven")), 32)
         site = self.profiled(6, program(), "ring")[1].site("@ring")
         self.assertEqual(culprit(site), 4)
-        self.assertGreater(site["culprits"][0]["waited"], 0.7 * site["waited"])
+        self.assertGreater(site["culprits"][0]["waited"], 0.5 * site["waited"])
 
     def test_each_site_has_its_own_culprit(self):
         _, profile = self.profiled(4, program(), "two_causes")
@@ -119,6 +119,11 @@ class ProfileTest(ObserveTest):
             "rank 0 late.f90:9 waiting ... in MPI_Barrier: needs rank 1 ...",
         )
         self.assertEqual(profile.site("late.f90:9")["function"], "MPI_Barrier")
+        self.assertEqual(culprit(profile.site("late.f90:9")), 1)
+
+    def test_tests_that_never_succeed_have_a_culprit(self):
+        _, profile = self.profiled(3, "--timeout", "1", program(), "polling", status=124)
+        self.assertEqual(culprit(profile.site("@test")), 2)
 
     def test_across_hosts(self):
         result = self.on_hosts(

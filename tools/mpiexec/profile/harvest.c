@@ -76,15 +76,6 @@ static struct ledger *sound_ledger(int local_rank, int64_t now)
     return is_sound ? ledger : NULL;
 }
 
-/* The calls in which a rank has died lasted until then. */
-static void close_ledger(struct ledger *ledger, int64_t end)
-{
-    for (struct ledger_lane *lane = ledger->lanes; lane < ledger->lanes + LEDGER_LANES; lane++)
-        if (lane->began >= ledger->totals.began && (uint32_t)lane->site < ledger->totals.site_count)
-            ledger_close_lane(ledger, lane, end);
-    ledger->totals.ended = end;
-}
-
 static void report_record(int local_rank, const struct ledger *ledger, struct record *record)
 {
     struct buffer names = {0}, text = {0};
@@ -128,7 +119,7 @@ void harvest_report(void)
                                     (int64_t)((double)(ledger->totals.began - start.ticks) * tick),
                                 .has_finished = ledger->totals.ended};
         if (!record.has_finished)
-            close_ledger(ledger, ended_at[local_rank] ? ended_at[local_rank] : now.ticks);
+            ledger_close(ledger, ended_at[local_rank] ? ended_at[local_rank] : now.ticks);
         report_record(local_rank, ledger, &record);
     }
 }

@@ -83,6 +83,8 @@ static void glance(int64_t now)
             seen->still_since = now;
         if (open_question)
             follow_up(seen, board, now);
+        else if (board->has_ledger)
+            board->question = BOARD_REMINDER;
         if (!atomic_exchange(&board->has_polled, false))
             continue;
         if (now - seen->polled_at > POLLING_GAP_MS)

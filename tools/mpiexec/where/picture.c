@@ -92,6 +92,8 @@ static void add_verdict(struct text *text, const struct picture *picture, struct
         return;
     }
     enum urgency worst = counts[CULPRIT] ? CULPRIT : BUSY_CULPRIT;
+    if (counts[BUSY_CULPRIT] && !counts[CULPRIT])
+        text_add(text, "it is moving, and just now ");
     text_add(text, "%d of %d ranks wait%s", counts[WAITER], picture->size,
              counts[WAITER] == 1 ? "s" : "");
     if (!counts[worst]) {
