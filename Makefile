@@ -5,6 +5,7 @@
 #   make test                install missing packages, build, and run the tests
 #   make test-cluster        the long tests across hosts: 64 hosts, and other MPIs; needs root
 #   make test-page           install chromium if it is missing, and test a profile's page in it
+#   make test-gpu            the tests of GPU buffers on a real GPU; they skip without one
 #   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
 #   make test-threads        run the threaded tests under ThreadSanitizer, in BUILD-threads
 #   make conformance [PARTS='mpich/pt2pt mpi4py/2'] [HOSTS=2]
@@ -34,7 +35,7 @@ SANITIZE = BUILD="$(BUILD)-sanitize" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTUTTI_SANITIZ
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
 .PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
-.PHONY: test-page test-threads conformance
+.PHONY: test-page test-gpu test-threads conformance
 .PHONY: product package test-packages
 .NOTPARALLEL:
 
@@ -67,6 +68,9 @@ test-cluster: packages cluster-packages all
 test-page: packages all
 	-@scripts/install-packages browser
 	$(CTEST) -C browser -L browser $(CTEST_FLAGS)
+
+test-gpu: packages all
+	TEST_CUDA=real $(CTEST) -L gpu $(CTEST_FLAGS)
 
 test-sanitize: export LSAN_OPTIONS = suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0
 test-sanitize:

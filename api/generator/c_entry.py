@@ -260,16 +260,35 @@ def excuse_null_types(passings: dict[Parameter, Passing]) -> None:
             passing.checks[1:1] = [f"if ({is_excused})", f"    {p.name}_ = datatype_byte;"]
 
 
+def datatype_of(buffer: Parameter, function: Function) -> Parameter | None:
+    """The parameter that describes a buffer, or any other buffer that has no datatype."""
+    side = buffer.name[:4]
+    names = buffer.arguments[1:] or (f"{side}type", f"{side}types", "datatype")
+    return next((p for p in function.parameters if p.name in names), None)
+
+
+def choose_twins(function: Function) -> list[str]:
+    """A buffer on a GPU goes on with its datatype's twin; see src/datatype/twin.h."""
+    lines = []
+    for p in function.parameters:
+        if p.kind_name in ("input", "output") and (types := datatype_of(p, function)):
+            one = f"{types.name}_ = twin_for({types.name}_, {p.name});"
+            each = f"twins_for({types.name}_, {length_of(types)}, {p.name});"
+            lines += when_significant(p, [each if types.length else one])
+    return ["if (driver_may_be_loaded()) {", *indent(lines), "}"] if lines else []
+
+
 def checked_body(function: Function) -> list[str]:
     passings = {p: pass_parameter(p, function.large) for p in function.parameters}
     excuse_null_types(passings)
     call = call_expression(function, {p.name: v.argument for p, v in passings.items()})
     lines = [line for passing in passings.values() for line in passing.variables]
     enter = "entry_begin_anytime" if "anytime" in function.flags else "entry_begin"
-    lines += [f'int code = {enter}("MPI_{function.c_name}");', fail_if("code", "code")]
+    lines += [f'int code = {enter}("{function.marked("MPI_")}{function.c_name}");', fail_if("code", "code")]
     lines += note_buffers(function)
     for p in sorted(passings, key=check_order):
         lines += when_significant(p, passings[p].checks)
+    lines += choose_twins(function)
     if function.call:
         lines += [f"(void){p.name};" for p in passings if not passings[p].checks]
     lines += [f"code = {call};", fail_if("code", "code")]
@@ -312,7 +331,7 @@ def entry_points(function: Function) -> list[str]:
         *["{", *indent(body), "}"],
         function.prototype("PMPI_"),
         *["{", *indent([*site, f"return entry_{name}({', '.join(names)});"]), "}"],
-        f'{function.prototype("MPI_")} __attribute__((weak, alias("PMPI_{name}")));',
+        f'{function.prototype("MPI_")} __attribute__((weak, alias("{function.marked("PMPI_")}{name}")));',
         "",
     ]
 

@@ -18,6 +18,7 @@ def public_header(abi_types: list[Path], constants: list[Constant], tables: list
         "#ifndef TUTTI_MPI_H",
         "#define TUTTI_MPI_H",
         "#define TUTTI 1",
+        "#define MPIX_CUDA_AWARE_SUPPORT 1",
         "",
         "#include <stddef.h>",
         "#include <stdint.h>",

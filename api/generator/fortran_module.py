@@ -116,7 +116,7 @@ def continued(statement: str) -> list[str]:
 
 
 def interface_body(procedure: Procedure, prefix: str, as_pointer: bool = False) -> list[str]:
-    name = f"{prefix}_{procedure.name}{'_cptr' if as_pointer else ''}"
+    name = f"{procedure.function.marked(prefix)}_{procedure.name}{'_cptr' if as_pointer else ''}"
     names = [keyword(p) for p in procedure.parameters]
     if procedure.modern:
         lines = [declare_modern(p, procedure) for p in procedure.parameters]
@@ -165,7 +165,8 @@ def modern_interfaces(modern: list[Procedure], prefix: str) -> list[str]:
             generics[name] = [procedure]
     lines = []
     for name, overloads in generics.items():
-        lines += interface_block(f"{prefix}_{name}", [interface_body(p, prefix) for p in overloads])
+        generic = f"{overloads[0].function.marked(prefix)}_{name}"
+        lines += interface_block(generic, [interface_body(p, prefix) for p in overloads])
     return lines
 
 

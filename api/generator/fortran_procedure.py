@@ -43,7 +43,7 @@ class Procedure:
 
     @property
     def symbol(self) -> str:
-        return f"mpi_{self.name.lower()}_"
+        return f"{self.function.marked('MPI_')}{self.name}_".lower()
 
     @property
     def request(self) -> Parameter | None:

@@ -28,7 +28,7 @@ def other_names(table: Table) -> str:
         names = [symbol]
         if procedure.function.large:
             names += [symbol.replace("_c_f08", "_f08") + "large_"]
-        names += [name.replace("mpi_", "pmpir_", 1) for name in names]
+        names += [name.replace("mpi", "pmpir", 1) for name in names]
         lines += [alias(name, f"p{symbol}") for name in names[1:]]
     return "\n".join([*lines, ""])
 

@@ -9,7 +9,7 @@ from .kinds import KINDS, Family, Kind
 
 ABIS = ("standard", "mpich")
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
-FLAGS |= {"file_errors", "inter", "tool"}
+FLAGS |= {"file_errors", "inter", "tool", "extension"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"
@@ -76,7 +76,12 @@ class Function:
         added = {"CALL_NONBLOCKING": 1, "CALL_PERSISTENT": 1 + ("hinted" in self.flags)}
         return self.parameters[: len(self.parameters) - added.get(self.form, 0)]
 
+    def marked(self, prefix: str) -> str:
+        """The prefix as it stands before this name: an extension has MPIX for MPI."""
+        return prefix.replace("MPI", "MPIX") if "extension" in self.flags else prefix
+
     def prototype(self, prefix: str) -> str:
+        prefix = self.marked(prefix)
         declared = [parameter.declare(self.large) for parameter in self.parameters]
         declared += ["..."] if "variadic" in self.flags else []
         return f"{self.return_type} {prefix}{self.c_name}({', '.join(declared) or 'void'})"

@@ -11,6 +11,13 @@ enum {
         128 /* processors fetch lines in pairs, so unrelated shared data sits this far apart */
 };
 
+/* The sign of the NaN that an invalid operation gives. */
+#if defined(__x86_64__)
+enum { CPU_INVALID_IS_NEGATIVE = 1 };
+#else
+enum { CPU_INVALID_IS_NEGATIVE = 0 };
+#endif
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

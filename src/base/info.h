@@ -26,12 +26,6 @@ void info_set(struct info *info, const char *key, const char *value);
 void info_set_number(struct info *info, const char *key, long long value);
 void info_set_all(struct info *info, const struct info *from);
 
-/* Says which kinds of memory the library can use, as communicators and sessions must. */
-static inline void info_set_memory_kinds(struct info *info)
-{
-    info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
-}
-
 /* Fills in MPI_INFO_ENV. `argv` may be NULL. */
 void info_env_fill(int argc, char **argv, int maxprocs, const char *thread_level);
 

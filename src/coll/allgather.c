@@ -5,6 +5,7 @@
 #include "coll/bcast.h"
 #include "coll/bundle.h"
 #include "coll/coll.h"
+#include "coll/device.h"
 #include "coll/plan.h"
 
 static ALWAYS_INLINE struct span own_block(const struct coll *coll)
@@ -97,7 +98,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, st
         first = start_through_root;
     if (!coll.in_place)
         TRY(blocks_check_apart(&coll.send, &coll.receive, comm->rank));
-    return coll_launch(&coll, first, form, request);
+    return coll_launch(&coll, device_or(&coll, first), form, request);
 }
 
 int api_allgather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,

@@ -4,6 +4,7 @@
 #include "coll/bcast.h"
 #include "api.h"
 #include "coll/coll.h"
+#include "coll/device.h"
 #include "coll/plan.h"
 
 /* `offset` is where the segment to receive starts, and `bytes` is the length of all of them. */
@@ -53,7 +54,8 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks buffer,
     struct coll coll;
     coll_init(&coll, kind, comm, root);
     blocks_set(&coll.receive, buffer);
-    return coll_launch(&coll, blocks_only(&buffer).bytes ? start : NULL, form, request);
+    return coll_launch(&coll, device_or(&coll, blocks_only(&buffer).bytes ? start : NULL), form,
+                       request);
 }
 
 int api_bcast(void *buffer, int64_t count, struct datatype *datatype, int root, struct comm *comm,

@@ -36,6 +36,7 @@ struct coll {
     struct request request;
     struct object *held; /* only in a request with a handle: see coll_hold */
     coll_step *first, *next;
+    coll_step *usual_first;   /* if `first` is a vote; see device.h */
     struct envelope envelope; /* for the next message, in either direction */
     int rank, size, root;
     int send_blocks, receive_blocks; /* the lengths of the two buffers' arrays */

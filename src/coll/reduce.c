@@ -8,6 +8,7 @@
 #include "coll/reduce.h"
 #include "api.h"
 #include "coll/coll.h"
+#include "coll/device.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "coll/scratch.h"
@@ -179,7 +180,8 @@ static ALWAYS_INLINE int launch(struct coll *coll, const void *sendbuf, void *re
         return coll_refuse_in_place("sendbuf", coll);
     if (receives && sendbuf != MPI_IN_PLACE)
         TRY(overlap_check_buffers(blocks_only(&coll->send), blocks_only(&coll->receive)));
-    return coll_launch(coll, count && datatype->size ? start : NULL, form, request);
+    return coll_launch(coll, device_or(coll, count && datatype->size ? start : NULL), form,
+                       request);
 }
 
 int api_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,

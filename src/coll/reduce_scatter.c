@@ -5,18 +5,12 @@
  * once for each host, and combines ranks in the order that other reductions use there. So it is
  * for many ranks and short blocks, where p * p messages would cost more than the data. */
 #include "api.h"
+#include "coll/device.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "coll/reduce.h"
 
 static coll_step exchange_window, start_across_hosts;
-
-/* The send buffer's blocks lie end to end. */
-static int64_t block_bytes(const struct coll *coll, int rank)
-{
-    const struct blocks *send = &coll->send;
-    return (send->counts.values ? integers_at(send->counts, rank) : send->count) * send->type->size;
-}
 
 /* In place, a window of the result may overwrite input that later windows need. So there the result
  * collects in `spare`. */
@@ -36,7 +30,7 @@ static void finish_window(struct coll *coll)
     scratch_release(&coll->scratch);
     coll->offset += coll->bytes;
     for (int rank = 0; rank < coll->size; rank++)
-        if (coll->offset < block_bytes(coll, rank))
+        if (coll->offset < blocks_bytes_of(&coll->send, rank))
             coll->next = exchange_window;
     if (!coll->next && coll->in_place) {
         fold_unpack(blocks_only(&coll->receive), coll->spare);
@@ -48,7 +42,7 @@ static void exchange_window(struct coll *coll)
 {
     struct span block = {coll->send.base, coll->send.type, 0, 0}, mine = block;
     for (int rank = 0; rank < coll->size; rank++) {
-        block = span_part(block, block.bytes, block_bytes(coll, rank));
+        block = span_part(block, block.bytes, blocks_bytes_of(&coll->send, rank));
         if (rank == coll->rank) {
             mine = block;
         } else if (block.bytes > coll->offset) {
@@ -81,20 +75,12 @@ static void start(struct coll *coll)
     exchange_window(coll);
 }
 
-static int64_t bytes_before(const struct coll *coll, int rank)
-{
-    int64_t bytes = 0;
-    for (int earlier = 0; earlier < rank; earlier++)
-        bytes += block_bytes(coll, earlier);
-    return bytes;
-}
-
 /* In place this overwrites only input that has been combined, since no block starts before the
  * buffer does. */
 static void keep_own_part(struct coll *coll)
 {
     struct span own = blocks_only(&coll->receive);
-    int64_t start = bytes_before(coll, coll->rank), from = max64(start, coll->offset);
+    int64_t start = blocks_bytes_before(&coll->send, coll->rank), from = max64(start, coll->offset);
     int64_t to = min64(start + own.bytes, coll->offset + coll->bytes);
     if (from < to)
         span_write(&own, from - start, to - from, coll->result + (from - coll->offset));
@@ -102,8 +88,8 @@ static void keep_own_part(struct coll *coll)
 
 static void start_across_hosts(struct coll *coll)
 {
-    coll_describe(
-        coll, (struct span){coll->send.base, coll->send.type, 0, bytes_before(coll, coll->size)});
+    coll_describe(coll, (struct span){coll->send.base, coll->send.type, 0,
+                                      blocks_bytes_before(&coll->send, coll->size)});
     if (coll->envelope.bytes)
         reduce_in_segments(coll, keep_own_part);
 }
@@ -128,11 +114,8 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(overlap_check_buffers(span_of(send.base, receive.count, send.type),
                                   blocks_only(&coll.receive)));
     bool is_empty = !send.type->size || (!send.counts.values && !send.count);
-    return coll_launch(&coll,
-                       is_empty                  ? NULL
-                       : plan_shared_hosts(comm) ? start_across_hosts
-                                                 : start,
-                       form, request);
+    coll_step *first = is_empty ? NULL : plan_shared_hosts(comm) ? start_across_hosts : start;
+    return coll_launch(&coll, device_or(&coll, first), form, request);
 }
 
 int api_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t recvcount,

@@ -5,6 +5,7 @@
  * Where hosts have several consecutive ranks, each host scans its own. The hosts' last ranks then
  * scan the totals, and tell their hosts what comes before them. */
 #include "api.h"
+#include "coll/device.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "coll/scratch.h"
@@ -178,7 +179,8 @@ static int launch(enum collective_kind kind, const void *sendbuf, void *recvbuf,
     /* Rank 0 of an exclusive scan receives nothing, but must not go on where all others stop. */
     else if (sendbuf == recvbuf && comm->size > 1)
         TRY(overlap_check_buffers(blocks_only(&coll.send), blocks_only(&coll.send)));
-    return coll_launch(&coll, blocks_are_empty(&coll.send) ? NULL : start, form, request);
+    return coll_launch(&coll, device_or(&coll, blocks_are_empty(&coll.send) ? NULL : start), form,
+                       request);
 }
 
 int api_scan(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,

@@ -5,6 +5,7 @@
  * body, and the job is `bytes` of it after the first `skip`, which go to or come from `packed`. */
 #include "base/integers.h"
 #include "datatype/datatype.h"
+#include "datatype/device.h"
 #include "datatype/move.h"
 #include <stdlib.h>
 #include <string.h>
@@ -194,6 +195,10 @@ static void copy_items(enum direction direction, const struct datatype *type, co
         return;
     if (type->dense)
         move_run(direction, typed + offset, packed, bytes);
+    else if (UNLIKELY(type->is_twin))
+        ((struct twin *)type)
+            ->move((struct twin *)type, direction,
+                   &(struct span){(char *)base, (struct datatype *)type, offset, bytes}, packed);
     else
         copy_loop(direction, &type->loop, typed, offset, bytes, packed);
 }
@@ -229,6 +234,9 @@ void datatype_copy(const struct datatype *to_type, void *to, const struct dataty
         datatype_pack(from_type, from, 0, bytes, datatype_address(to, to_type->true_lb));
     else if (from_type->dense)
         datatype_unpack(to_type, to, 0, bytes, datatype_address(from, from_type->true_lb));
+    else if (UNLIKELY(to_type->is_twin || from_type->is_twin))
+        device_copy(&(struct span){to, (struct datatype *)to_type, 0, bytes},
+                    &(struct span){(char *)from, (struct datatype *)from_type, 0, bytes});
     else
         copy_by_pieces(to_type, to, from_type, from, bytes);
 }

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "datatype/named.h"
 #include "datatype/recipe.h"
+#include "datatype/twin.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,11 +25,13 @@ int api_type_free(struct datatype *datatype)
     /* MPI_Type_get_contents gives out further references to the same handle. */
     if (datatype->object.program_references - datatype->loans > 1)
         return MPI_SUCCESS;
+    twin_disown(datatype);
     return attributes_clear(&datatype->attributes, &datatype->object);
 }
 
 uint32_t datatype_lend(struct datatype *type)
 {
+    type = twin_original(type);
     type->loans++;
     object_retain(&type->object);
     return object_give(&type->object);
@@ -36,6 +39,7 @@ uint32_t datatype_lend(struct datatype *type)
 
 void datatype_end_loan(struct datatype *type)
 {
+    type = twin_original(type);
     type->loans--;
     object_take_back(&type->object);
 }
@@ -70,6 +74,7 @@ const char *datatype_name(const struct datatype *type)
     /* One message may describe several types. */
     static char texts[4][80];
     static unsigned turn;
+    type = twin_original(type);
     if (type->name && *type->name)
         return type->name;
     if (!type->recipe)

@@ -39,6 +39,8 @@ struct datatype {
     uint8_t family;           /* in a named type: enum family */
     uint8_t alignment;        /* the strictest of its elements' */
     bool resized;             /* its bounds were given, and stick in the types made from it */
+    bool is_twin;             /* it describes a buffer that may be on a GPU; see twin.h */
+    struct datatype *twin;    /* holds a reference; or NULL */
 };
 
 /* MPI_BYTE, for the library's own messages. */

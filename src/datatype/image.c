@@ -74,25 +74,34 @@ static char *write_body(struct body *copy, const struct body *body, char *arrays
     return end;
 }
 
-void *image_of(const struct datatype *type, int64_t *bytes)
+const struct body **image_list_bodies(const struct datatype *type, int64_t *count)
 {
     struct census census = {0};
-    *bytes = sizeof(struct head);
     enrol(&census, type->loop.body);
     for (int64_t i = 0; i < census.count; i++) {
         const struct body *body = census.bodies[i];
-        *bytes += (int64_t)sizeof *body + entry_bytes(body) + start_bytes(body);
         for (int64_t j = 0; body->kind == BODY_LOOPS && j < body->length; j++)
             enrol(&census, body->loops[j].body);
     }
+    *count = census.count;
+    return census.bodies;
+}
+
+void *image_of(const struct datatype *type, int64_t *bytes)
+{
+    int64_t count;
+    const struct body **bodies = image_list_bodies(type, &count);
+    *bytes = sizeof(struct head);
+    for (int64_t i = 0; i < count; i++)
+        *bytes += (int64_t)sizeof(struct body) + entry_bytes(bodies[i]) + start_bytes(bodies[i]);
     struct head *head = memory_allocate(*bytes);
     *head = (struct head){type->size,        type->extent, type->true_lb,
-                          type->true_extent, type->loop,   census.count};
+                          type->true_extent, type->loop,   count};
     name_by_position(&head->loop);
-    char *arrays = (char *)&head->bodies[census.count];
-    for (int64_t i = 0; i < census.count; i++)
-        arrays = write_body(&head->bodies[i], census.bodies[i], arrays);
-    free(census.bodies);
+    char *arrays = (char *)&head->bodies[count];
+    for (int64_t i = 0; i < count; i++)
+        arrays = write_body(&head->bodies[i], bodies[i], arrays);
+    free(bodies);
     return head;
 }
 

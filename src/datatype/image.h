@@ -4,6 +4,9 @@
 
 #include "datatype/datatype.h"
 
+/* The bodies that a type reaches, each once, in an array from malloc. Sets their `position`s. */
+const struct body **image_list_bodies(const struct datatype *type, int64_t *count);
+
 /* Returns a block from malloc. Its length is a multiple of 8. */
 void *image_of(const struct datatype *type, int64_t *bytes);
 

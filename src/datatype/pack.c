@@ -1,7 +1,9 @@
 /* MPI_Pack and its kin. Packed data has no header. */
 #include "api.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "datatype/external.h"
+#include "datatype/twin.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -69,13 +71,27 @@ int api_pack_external_size(const char *datarep, int64_t incount, struct datatype
     return packed_size(incount, datatype, datatype->sequence.external_size, size);
 }
 
+/* Only the host converts, and `place` may be on a GPU. */
+static int pack_external_by_host(const struct datatype *type, const void *base, int64_t count,
+                                 char *place, int64_t bytes)
+{
+    char *copy = memory_allocate(bytes);
+    int code = external_pack(type, base, count, copy);
+    if (!code)
+        datatype_unpack(twin_of(datatype_byte), place, 0, bytes, copy);
+    free(copy);
+    return code;
+}
+
 int api_pack_external(const char *datarep, const void *inbuf, int64_t incount,
                       struct datatype *datatype, void *outbuf, int64_t outsize, int64_t *position)
 {
     int64_t bytes = 0;
     TRY(api_pack_external_size(datarep, incount, datatype, &bytes));
     TRY(check_room("out", outbuf, outsize, *position, bytes));
-    TRY(external_pack(datatype, inbuf, incount, datatype_address(outbuf, *position)));
+    char *place = datatype_address(outbuf, *position);
+    TRY(datatype->is_twin ? pack_external_by_host(datatype, inbuf, incount, place, bytes)
+                          : external_pack(datatype, inbuf, incount, place));
     *position += bytes;
     return MPI_SUCCESS;
 }
@@ -86,8 +102,11 @@ int api_unpack_external(const char *datarep, const void *inbuf, int64_t insize, 
     int64_t bytes = 0;
     TRY(api_pack_external_size(datarep, outcount, datatype, &bytes));
     TRY(check_room("in", inbuf, insize, *position, bytes));
-    external_unpack(datatype, outbuf, outcount * datatype->size,
-                    datatype_address(inbuf, *position));
+    char *place = datatype_address(inbuf, *position), *copy = NULL;
+    if (datatype->is_twin)
+        datatype_pack(twin_of(datatype_byte), place, 0, bytes, copy = memory_allocate(bytes));
+    external_unpack(datatype, outbuf, outcount * datatype->size, copy ? copy : place);
+    free(copy);
     *position += bytes;
     return MPI_SUCCESS;
 }

@@ -168,11 +168,20 @@ static void destroy(struct section *section)
     free(section);
 }
 
+static bool is_on_gpu(const struct section *section)
+{
+    call_lock();
+    bool is_on_gpu = driver_is_loaded() && driver_locate(section->base, &(struct allocation){0});
+    call_unlock();
+    return is_on_gpu;
+}
+
 void *section_address(struct section *section, struct section **refused)
 {
     if (section->layout != MPI_DATATYPE_NULL)
         return section->base;
-    if (section->bytes_reached > section->bytes || section->use == SECTION_NEVER_COPIED) {
+    if (section->bytes_reached > section->bytes || section->use == SECTION_NEVER_COPIED ||
+        is_on_gpu(section)) {
         *refused = section;
         return NULL;
     }

@@ -89,3 +89,22 @@ UNSUPPORTED(Win_create_errhandler_x)
 UNSUPPORTED(Info_set_hex)
 UNSUPPORTED(Type_iov)
 UNSUPPORTED(Type_iov_len)
+
+/* Which makes of GPU have their buffers taken. MPIX_Query_cuda_support is in both ABIs. */
+int PMPIX_GPU_query_support(int gpu_type, int *is_supported)
+{
+    enum { GPU_SUPPORT_CUDA = 0 };
+    *is_supported = gpu_type == GPU_SUPPORT_CUDA && driver_is_present();
+    return MPI_SUCCESS;
+}
+PROFILED(GPU_query_support)
+
+#define NO_SUCH_GPU(name)  \
+    int PMPIX_##name(void) \
+    {                      \
+        return 0;          \
+    }                      \
+    PROFILED(name)
+
+NO_SUCH_GPU(Query_hip_support)
+NO_SUCH_GPU(Query_ze_support)

@@ -1,6 +1,7 @@
 /* The hints of a communicator. It keeps the standard's assertions, and ignores any other key. */
 #include "api.h"
 #include "base/info.h"
+#include "gpu/driver.h"
 #include "object/comm.h"
 #include <string.h>
 
@@ -35,7 +36,7 @@ int api_comm_get_info(struct comm *comm, struct info **info_used)
     *info_used = info_new();
     for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++)
         info_set(*info_used, assertions[i], "false");
-    info_set_memory_kinds(*info_used);
+    driver_name_memory_kinds(*info_used);
     info_set_all(*info_used, comm->hints);
     return MPI_SUCCESS;
 }

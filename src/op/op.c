@@ -3,6 +3,7 @@
 #include "api.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "op/device.h"
 #include "op/kernel.h"
 #include "op/user.h"
 
@@ -131,7 +132,10 @@ int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct da
         return MPI_SUCCESS;
     if (inbuf == inoutbuf)
         return error_new(MPI_ERR_BUFFER, "inbuf=%p is also inoutbuf", inbuf);
-    if (!reduction.kernel) {
+    if (UNLIKELY(datatype->is_twin)) {
+        device_combine(&reduction, SPAN_SPILL(span_of(inbuf, count, datatype)),
+                       SPAN_SPILL(span_of(inoutbuf, count, datatype)));
+    } else if (!reduction.kernel) {
         user_op_call(op, datatype, inbuf, inoutbuf, count);
     } else if (datatype->dense) {
         char *data = datatype_address(inoutbuf, datatype->true_lb);

@@ -3,6 +3,7 @@
 #include "base/call.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "datatype/twin.h"
 #include <limits.h>
 #include <mpi.h>
 
@@ -68,7 +69,7 @@ static bool serves_as_typed(const struct datatype *type, const char *packed)
 static void apply_batch(const struct reduction *reduction, const char *left, const char *right,
                         char *out, int64_t bytes, char *in, char *inout)
 {
-    struct datatype *type = reduction->type;
+    struct datatype *type = twin_original(reduction->type);
     bool direct = serves_as_typed(type, out);
     if (direct)
         inout = datatype_address(out, -type->true_lb);

@@ -42,6 +42,7 @@ struct offer {
     struct send *send; /* only the sender follows it; NULL if there is no rendezvous */
     struct claim claim;
     bool allows_bulk;
+    bool has_ticket; /* in place of the first piece; see device.h */
 };
 
 struct lead_body {
@@ -64,7 +65,7 @@ struct reply_body {
     union {
         struct { /* FRAME_ACCEPT */
             struct send *send;
-            struct receive *receive;
+            struct receive *receive; /* NULL if the receiver has all the data already */
             struct bulk_grant grant;
         };
         struct {                           /* FRAME_WITHDRAW and FRAME_VERDICT */

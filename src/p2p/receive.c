@@ -1,6 +1,7 @@
 /* Matching what arrives, keeping what is early, and copying or combining data into place. */
 #include "p2p/receive.h"
 #include "base/integers.h"
+#include "p2p/device.h"
 #include "p2p/dispute.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
@@ -143,6 +144,14 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
     receives_under_way++;
     receive->length = extent->length;
     receive->arrived = 0;
+    bool has_ticket = extent->offer.has_ticket;
+    if (UNLIKELY(receive->data.type->is_twin) &&
+        device_prepare_receive(receive, has_ticket ? data : NULL)) {
+        endpoint_reply(endpoint_of(peer), FRAME_ACCEPT,
+                       (struct reply_body){.send = extent->offer.send});
+        count_arrival(receive, extent->length);
+        return;
+    }
     if (extent->offer.send) {
         accept_offer(receive, endpoint_of(peer), extent);
         if (extent->offer.claim.address) {
@@ -156,6 +165,8 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
         endpoint_of(peer)->arriving_receive = receive;
         endpoint_of(peer)->arriving_message = NULL;
     }
+    if (UNLIKELY(has_ticket))
+        return;
     store(receive, 0, extent->arrived, data);
     count_arrival(receive, extent->arrived);
 }

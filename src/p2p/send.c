@@ -1,6 +1,7 @@
 /* Cutting messages into frames, and the backlog of those that found no room. */
 #include "p2p/send.h"
 #include "base/integers.h"
+#include "p2p/device.h"
 #include "p2p/wire.h"
 #include "transport/fabric.h"
 #include "transport/packet.h"
@@ -109,21 +110,28 @@ static bool push_offer(struct send *send, struct staged *staged)
     /* The first piece travels with the offer, to hide the round trip. But the offer never waits for
      * the pool, or a receiver could not pull from a sender that has left MPI. */
     struct channel *channel = &send->endpoint->channel;
+    struct staged for_ticket = {0};
     int64_t bytes = channel_is_congested(channel) ? 0 : min64(send->data.bytes, send->piece_bytes);
     if (send->endpoint->is_remote)
         bytes = min64(bytes, REMOTE_OFFER_BYTES);
-    struct frame *frame = bytes ? stage(channel, &send->data, 0, bytes, staged) : NULL;
+    if (UNLIKELY(send->data.type->is_twin)) /* it would hold pinned memory while it waits */
+        bytes = send->ticket ? send->ticket->bytes : 0;
+    struct frame *frame = NULL;
+    if (UNLIKELY(send->ticket))
+        frame = stage(channel, send->ticket, 0, bytes, staged = &for_ticket);
+    else if (bytes)
+        frame = stage(channel, &send->data, 0, bytes, staged);
     if (!frame) {
         bytes = 0;
-        frame = channel_reserve(channel);
+        frame = send->ticket ? NULL : channel_reserve(channel);
         if (!frame)
             return false;
     }
-    send->sent = send->claimed = bytes;
+    send->sent = send->claimed = send->ticket ? 0 : bytes;
     if (bytes < send->data.bytes && send->data.type->dense)
         expose(send);
     write_lead(frame, &send->envelope, send->data.bytes, bytes, true)->offer =
-        (struct offer){send, send->claim, send->bulk};
+        (struct offer){send, send->claim, send->bulk, send->ticket};
     if (bytes)
         pool_publish(channel, frame, FRAME_LEAD, &staged->payload);
     else
@@ -240,6 +248,8 @@ static void enqueue(struct request *owner, struct endpoint *endpoint,
         .claimed = data->bytes,
     };
     object_retain(&data->type->object);
+    if (UNLIKELY(data->type->is_twin))
+        device_prepare_send(send);
     owner->pending++;
     owner->send = send;
     list_append(&endpoint->starting, &send->link);
@@ -300,7 +310,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
 void send_handle_accept(const struct reply_body *reply)
 {
     struct send *send = reply->send;
-    if (send->sent == send->data.bytes) {
+    if (send->sent == send->data.bytes || !reply->receive) {
         finish(send);
         return;
     }

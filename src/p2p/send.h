@@ -21,6 +21,7 @@ struct send {
     struct claim claim;
     struct bulk *bulk; /* while it is on offer, or NULL */
     struct receive *receive;
+    const struct span *ticket; /* for data on a GPU, or NULL; see device.h */
 };
 
 /* The rendezvous that wait for a receive. */

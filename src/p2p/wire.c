@@ -28,7 +28,7 @@ static bool lead_is_sound(const struct lead_body *lead, int64_t payload_bytes)
 {
     return lead->piece_bytes == payload_bytes && lead->piece_bytes <= lead->eager_bytes &&
            lead->eager_bytes <= lead->length && lead->eager_bytes <= MULTICAST_BYTES &&
-           !lead->offer.claim.address &&
+           !lead->offer.claim.address && !(lead->is_rendezvous && lead->offer.has_ticket) &&
            lead->eager_bytes == (lead->is_rendezvous ? payload_bytes : lead->length);
 }
 

@@ -3,6 +3,7 @@
 #include "rma/hints.h"
 #include "api.h"
 #include "base/info.h"
+#include "gpu/driver.h"
 #include <string.h>
 
 #define LOOSE_KEY "alloc_shared_noncontig"
@@ -77,6 +78,6 @@ int api_win_get_info(struct win *win, struct info **info_used)
 {
     *info_used = info_new();
     info_set_all(*info_used, win->hints);
-    info_set_memory_kinds(*info_used);
+    driver_name_memory_kinds(*info_used);
     return MPI_SUCCESS;
 }

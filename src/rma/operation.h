@@ -8,6 +8,8 @@
 
 enum access_kind { ACCESS_PUT, ACCESS_GET, ACCESS_ACCUMULATE, ACCESS_COMPARE, ACCESS_KINDS };
 
+enum { COMPARE_BYTES = 16 }; /* the widest integer */
+
 struct access {
     enum access_kind kind;
     struct span origin; /* what goes to the target; may be empty */
@@ -21,6 +23,7 @@ struct access {
 };
 
 void operation_copy_scattered(const struct span *to, const struct span *from);
+bool operation_compare_scattered(const struct span *target, const void *compare);
 void operation_combine_scattered(const struct span *target, const struct span *origin,
                                  op_kernel *kernel, int64_t unit);
 
@@ -51,7 +54,9 @@ static ALWAYS_INLINE bool operation_apply(const struct access *access, char *bas
                           access->target.offset, access->target.bytes};
     bool writes = access->origin.bytes;
     if (access->kind == ACCESS_COMPARE)
-        writes = memcmp(span_address(&target), access->compare, target.bytes) == 0;
+        writes = LIKELY(target.type->dense)
+                     ? memcmp(span_address(&target), access->compare, target.bytes) == 0
+                     : operation_compare_scattered(SPAN_SPILL(target), access->compare);
     if (access->result.bytes)
         operation_copy(access->result, target);
     if (!writes)

@@ -4,6 +4,7 @@
  * An order is a chain of steps, as a collective is. The library's lock makes each step atomic. */
 #include "rma/server.h"
 #include "datatype/image.h"
+#include "datatype/twin.h"
 #include "p2p/receive.h"
 #include "p2p/wait.h"
 #include "rma/lock_queue.h"
@@ -151,6 +152,8 @@ static void find_target(struct client *client, struct task *task)
         image_open(task->image ? task->image : task->carried, &client->type);
         client->target.type = &client->type;
     }
+    if (driver_may_be_loaded())
+        client->target.type = twin_for(client->target.type, client->target.base);
     struct fault fault = {.site = order->site};
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || regions_hold(win, client->target, &fault))
         return;
@@ -200,6 +203,8 @@ static void end_task(struct client *client)
 {
     struct task *task = task_of(client);
     list_remove(&task->link);
+    if (UNLIKELY(client->type.twin))
+        twin_disown(&client->type);
     if (task->image || task->piece) {
         free(task->image);
         free(task->piece);

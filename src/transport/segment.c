@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
+#include "gpu/driver.h"
 #include "transport/handover.h"
 #include <errno.h>
 #include <stdio.h>
@@ -132,6 +133,10 @@ void segment_attach(bool is_for_session)
     uint64_t job_id;
     linux_random(&job_id, sizeof job_id);
     atomic_compare_exchange_strong(&segment.header->job_id, &(uint64_t){0}, job_id | 1);
+    if (!segment.header->gpus)
+        atomic_compare_exchange_strong(&segment.header->gpus, &(int){0},
+                                       driver_is_present() ? 1 : -1);
+    segment.has_gpus = segment.header->gpus > 0;
     segment.mailboxes[segment.rank].pid = getpid();
     segment.mailboxes[segment.rank].pid_namespace = linux_pid_namespace();
     segment.senders = memory_array(segment.size + 1, sizeof *segment.senders);

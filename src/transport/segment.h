@@ -68,6 +68,7 @@ struct segment_header {
     _Atomic uint64_t warned_sites[256]; /* hashes of the call sites that have had their warning */
     int stated_cores, quota_cores;      /* as rank 0 sees them */
     atomic_int cores;                   /* as the first rank to count them has found */
+    atomic_int gpus;                    /* likewise: 1 for some, or -1 for none */
     _Atomic uint64_t usable_cpus[CPU_SETSIZE / 64];
 
     /* What rank 0 has found for all; see route.h. */
@@ -85,6 +86,7 @@ extern struct segment {
     struct sender *senders; /* by such a rank; and then one for segment_visitor */
     int cores;              /* that these ranks share; the same on all of them */
     int pool_chunks;
+    bool has_gpus; /* the same on all of them */
     struct segment_header *header;
     struct mailbox *mailboxes;
     char *homes;

@@ -8,6 +8,7 @@
 #include "check/crash.h"
 #include "coll/coll.h"
 #include "construct/connection.h"
+#include "gpu/ticket.h"
 #include "observe/observe.h"
 #include "p2p/dispute.h"
 #include "p2p/endpoint.h"
@@ -87,6 +88,7 @@ static void leave(void)
     services_withdraw();
     connections_drain();
     watch_finish();
+    tickets_forget();
     meet_all(); /* a report on what is left over needs the others alive */
     switchboard_close();
     fabric_finish();

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/info.h"
 #include "bootstrap/bootstrap.h"
+#include "gpu/driver.h"
 #include "p2p/buffered.h"
 #include "p2p/wait.h"
 #include "world/membership.h"
@@ -77,7 +78,7 @@ int api_session_get_info(struct session *session, struct info **info_used)
 {
     *info_used = info_new();
     info_set(*info_used, "thread_level", session->thread_level);
-    info_set_memory_kinds(*info_used);
+    driver_name_memory_kinds(*info_used);
     return MPI_SUCCESS;
 }
 

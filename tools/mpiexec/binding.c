@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <hwloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,4 +137,50 @@ struct cpus *binding_plan(const struct binding_level *level, const struct cpus *
     struct cpus *plan = share_out(places.cpus, ranks < places.count ? ranks : places.count, ranks);
     free(places.cpus);
     return plan;
+}
+
+static bool has_any_of(hwloc_obj_t part, const struct cpus *cpus)
+{
+    __typeof__(hwloc_bitmap_next) *next_cpu = HWLOC(bitmap_next);
+    hwloc_const_bitmap_t set = part->complete_cpuset;
+    for (int cpu = set ? next_cpu(set, -1) : -1; cpu >= 0; cpu = next_cpu(set, cpu))
+        if (CPU_ISSET_S(cpu, CPUS_BYTES, cpus->set))
+            return true;
+    return false;
+}
+
+static bool has_address(hwloc_obj_t device, const char *pci_address)
+{
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    char own[32];
+    sprintf(own, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev, pci->func);
+    return strcasecmp(own, pci_address) == 0;
+}
+
+int binding_distance(const struct cpus *cpus, const char *pci_address)
+{
+    static hwloc_topology_t topology;
+    if (!topology)
+        topology = load_topology(HWLOC_OBJ_PCI_DEVICE);
+    hwloc_obj_t part = HWLOC(get_obj_by_depth)(topology, HWLOC_TYPE_DEPTH_PCI_DEVICE, 0);
+    while (part && !has_address(part, pci_address))
+        part = part->next_cousin;
+    while (part && !has_any_of(part, cpus))
+        part = part->parent;
+    return part ? HWLOC(bitmap_weight)(part->complete_cpuset) : 8 * (int)CPUS_BYTES;
+}
+
+char *binding_describe(const struct cpus *cpus)
+{
+    struct buffer text = {0};
+    for (size_t first = 0, end; first < 8 * CPUS_BYTES; first = end + 1) {
+        for (end = first; CPU_ISSET_S(end, CPUS_BYTES, cpus->set);)
+            end++;
+        char range[48];
+        int length = sprintf(range, end - first > 1 ? "%s%zu-%zu" : "%s%zu", text.length ? "," : "",
+                             first, end - 1);
+        buffer_append(&text, range, end > first ? length : 0);
+    }
+    buffer_append(&text, "", 1);
+    return text.bytes;
 }

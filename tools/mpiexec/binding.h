@@ -18,3 +18,10 @@ const struct binding_level *binding_level_named(const char *name);
 /* Returns an allocated array with each rank's part of `allowed`, or NULL to leave the ranks
  * unbound. A NULL level asks for the default. */
 struct cpus *binding_plan(const struct binding_level *level, const struct cpus *allowed, int ranks);
+
+/* How far a PCI device, such as "0000:3b:00.0", is from some CPUs: the number of CPUs in the
+ * smallest part of the machine that has it and any of them. */
+int binding_distance(const struct cpus *cpus, const char *pci_address);
+
+/* Allocated text, such as "0-3,8". */
+char *binding_describe(const struct cpus *cpus);

@@ -139,6 +139,18 @@ static void set_binding(struct parser *parser)
         die(EXIT_USAGE, "%s takes one of %s, not '%s'", parser->option, BINDING_LEVEL_NAMES, value);
 }
 
+static void set_gpus_per_rank(struct parser *parser)
+{
+    const char *value = take_value(parser);
+    if (!text_to_int(value, &parser->options->gpus_per_rank) || parser->options->gpus_per_rank < 1)
+        die(EXIT_USAGE, "%s needs a positive number, not '%s'", parser->option, value);
+}
+
+static void set_report_bindings(struct parser *parser)
+{
+    parser->options->report_bindings = true;
+}
+
 static void set_check(struct parser *parser)
 {
     const char *value = take_value(parser);
@@ -192,6 +204,11 @@ static void ignore(struct parser *parser)
     (void)parser;
 }
 
+static void ignore_value(struct parser *parser)
+{
+    take_value(parser);
+}
+
 static void ignore_pair(struct parser *parser)
 {
     take_value(parser);
@@ -225,6 +242,10 @@ static const struct {
     {"l tag-output prepend-rank", set_tag_output, "-l, --tag-output",
      "start each line of output with its rank"},
     {"bind-to", set_binding, "--bind-to LEVEL", BINDING_LEVEL_NAMES},
+    {"gpus-per-rank gpus-per-proc", set_gpus_per_rank, "--gpus-per-rank N",
+     "give each rank the N GPUs nearest to its cores"},
+    {"report-bindings", set_report_bindings, "--report-bindings",
+     "print each rank's host, cores and GPUs"},
     {"check", set_check, "--check=MODE", "set TUTTI_CHECK to on, warn or strict"},
     {"timeout", set_timeout, "--timeout SECONDS", "then say where the ranks are, and stop the job"},
     {"profile", set_profile, "--profile DIR", "say where the time went, and write a report to DIR"},
@@ -237,6 +258,7 @@ static const struct {
     {"V version", print_version, "-V, --version", "print the version"},
     /* Other launchers need these for what this one does anyway. */
     {"allow-run-as-root oversubscribe use-hwthread-cpus envall genvall", ignore, NULL, NULL},
+    {"memory-alloc-kinds mpi-memory-alloc-kinds", ignore_value, NULL, NULL},
     {"mca gmca", ignore_pair, NULL, NULL},
 };
 

@@ -35,6 +35,8 @@ struct options {
     bool tag_output;
     int timeout;         /* in seconds; 0 for none, or -1 if not given */
     const char *profile; /* a folder, or NULL */
+    int gpus_per_rank;   /* 0 to assign none */
+    bool report_bindings;
 };
 
 /* Exits on a bad command line, --help or --version. The result points into argv. */

@@ -4,6 +4,7 @@
 #include "boards.h"
 #include "capture.h"
 #include "events.h"
+#include "gpu_plan.h"
 #include "input.h"
 #include "link.h"
 #include "pmi.h"
@@ -12,6 +13,7 @@
 #include "tree.h"
 #include "where/inquiry.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,8 +26,9 @@ static struct {
     const int *ranks;
     int count, started;
     pid_t *pids; /* 0 unless running */
-    struct cpus *plan;
-    pid_t ended_child; /* the first since children were last reaped, or 0 */
+    struct cpus *plan, allowed;
+    struct gpu_wish *gpus; /* NULL if none are assigned */
+    pid_t ended_child;     /* the first since children were last reaped, or 0 */
     bool has_children, is_killed;
     struct watch signals;
     void (*on_signal)(const struct signalfd_siginfo *info);
@@ -46,6 +49,49 @@ static void report_failure(int local_rank, int status, const char *what)
 {
     capture_drain(local_rank);
     tree_report(message_with_text(REPORT_FAILED, here.ranks[local_rank], status, what));
+}
+
+static int program_of(int rank)
+{
+    int index = 0;
+    while (rank >= here.options->programs[index].ranks)
+        rank -= here.options->programs[index++].ranks;
+    return index;
+}
+
+static const struct cpus *cpus_of(int local_rank)
+{
+    return here.plan ? &here.plan[local_rank] : &here.allowed;
+}
+
+static const char *visible_gpus(const struct variables *variables, const char *otherwise)
+{
+    for (int i = variables->count; i-- > 0;)
+        if (text_starts_with(variables->entries[i], "CUDA_VISIBLE_DEVICES="))
+            return strchr(variables->entries[i], '=') + 1;
+    return otherwise;
+}
+
+static void assign_gpus(const struct options *options)
+{
+    const char *visible = visible_gpus(&options->variables, getenv("CUDA_VISIBLE_DEVICES"));
+    here.gpus = allocated(calloc(here.count, sizeof *here.gpus));
+    for (int i = 0; i < here.count; i++) {
+        const struct program *program = &options->programs[program_of(here.ranks[i])];
+        here.gpus[i].cpus = cpus_of(i);
+        here.gpus[i].visible = visible_gpus(&program->variables, visible);
+    }
+    gpu_plan(here.gpus, here.count, options->gpus_per_rank, options->report_bindings);
+}
+
+/* As the first line of the rank's own errors. */
+static void report_binding(int local_rank, int fd)
+{
+    char *cpus = binding_describe(cpus_of(local_rank));
+    dprintf(fd, "mpiexec: rank %d on %s, local rank %d: cores %s%s%s%s\n", here.ranks[local_rank],
+            here.layout->hosts->name, local_rank, cpus, here.plan ? "" : " (not bound)",
+            here.gpus ? ", " : "", here.gpus ? here.gpus[local_rank].description : "");
+    free(cpus);
 }
 
 void ranks_init(const struct options *options, const struct layout *layout,
@@ -70,18 +116,11 @@ void ranks_init(const struct options *options, const struct layout *layout,
         die(EXIT_FAILURE, "signalfd: %m");
     events_add(&here.signals);
 
-    struct cpus allowed = {0};
-    if (sched_getaffinity(0, sizeof allowed, allowed.set) != 0)
+    if (sched_getaffinity(0, sizeof here.allowed, here.allowed.set) != 0)
         die(EXIT_FAILURE, "sched_getaffinity: %m");
-    here.plan = here.count ? binding_plan(options->bind_to, &allowed, here.count) : NULL;
-}
-
-static int program_of(int rank)
-{
-    int index = 0;
-    while (rank >= here.options->programs[index].ranks)
-        rank -= here.options->programs[index++].ranks;
-    return index;
+    here.plan = here.count ? binding_plan(options->bind_to, &here.allowed, here.count) : NULL;
+    if (here.count && options->gpus_per_rank)
+        assign_gpus(options);
 }
 
 static pid_t start_rank(int local_rank, struct spawn_failure *failure)
@@ -102,6 +141,9 @@ static pid_t start_rank(int local_rank, struct spawn_failure *failure)
     }
     if (rank == 0 && !tree_is_root())
         request.input_fd = input_start_receiving();
+    request.gpu_variable = here.gpus ? here.gpus[local_rank].variable : NULL;
+    if (here.options->report_bindings)
+        report_binding(local_rank, request.error_fd);
     pid_t pid = spawn_rank(&request, failure);
     if (request.input_fd != STDIN_FILENO)
         close(request.input_fd);

@@ -197,6 +197,7 @@ pid_t spawn_rank(const struct spawn_request *request, struct spawn_failure *fail
     sprintf(environment.local_rank, "TUTTI_LOCAL_RANK=%d", request->local_rank);
     if (environment.program != request->program)
         build_environment(request->program);
+    set_variables(&request->gpu_variable, request->gpu_variable != NULL);
 
     char **own_environment = environ;
     environ = environment.entries; /* so that execvp searches the rank's PATH */

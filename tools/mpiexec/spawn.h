@@ -17,6 +17,7 @@ struct spawn_request {
     int input_fd; /* for rank 0 */
     int output_fd, error_fd, pmi_fd;
     const struct cpus *cpus; /* NULL to leave the rank unbound */
+    char *gpu_variable;      /* "CUDA_VISIBLE_DEVICES=...", or NULL for every rank */
 };
 
 struct spawn_failure {

@@ -1,0 +1,207 @@
+/* Choosing how to copy: by copy engine, by kernel, through pinned memory, or a run at a time. */
+#include "datatype/device.h"
+#include "base/integers.h"
+#include "datatype/layout_table.h"
+#include "datatype/runs.h"
+#include "gpu/block.h"
+
+/* The copy engine takes about 1 ns a row, and unlike a kernel never waits for its turn on a GPU
+ * that ranks share. */
+enum { FEW_STRIPES = 4, FEW_ROWS = 16384 };
+
+/* One side of a copy. With neither a GPU nor `is_host`, each of its runs may be anywhere. */
+struct side {
+    struct span span;
+    struct gpu *gpu;
+    bool is_host;
+};
+
+static struct span with_original_type(const struct span *span)
+{
+    return (struct span){span->base, twin_original(span->type), span->offset, span->bytes};
+}
+
+static struct side side_of(const struct span *span)
+{
+    const struct datatype *type = twin_original(span->type);
+    const char *first = span_address(span);
+    int64_t bytes = span->bytes;
+    if (!type->dense) {
+        int64_t one = span->offset / type->size * type->extent;
+        int64_t other = (span->offset + span->bytes - 1) / type->size * type->extent;
+        first = address_plus(span->base, type->true_lb + min64(one, other));
+        bytes = max64(one, other) - min64(one, other) + type->true_extent;
+    }
+    struct allocation allocation;
+    struct side side = {.span = *span};
+    if (driver_locate(first, &allocation)) {
+        if (type->dense || allocation_holds(&allocation, first, bytes))
+            side.gpu = gpu_of(&allocation);
+    } else {
+        side.is_host = type->dense || (span->base != MPI_BOTTOM &&
+                                       !driver_locate(address_plus(first, bytes - 1), &allocation));
+    }
+    return side;
+}
+
+struct gpu *device_gpu_of(const struct span *span)
+{
+    return span->type->is_twin && span->bytes ? side_of(span).gpu : NULL;
+}
+
+static void start_run(struct gpu *gpu, enum direction direction, char *typed, char *packed,
+                      int64_t bytes, bool is_pinned)
+{
+    if (direction == PACKING)
+        gpu_copy(gpu, packed, typed, bytes);
+    else if (is_pinned)
+        gpu_copy_from_host(gpu, typed, packed, bytes);
+    else
+        gpu_copy(gpu, typed, packed, bytes);
+}
+
+static struct run_walk walk_of(const struct span *span)
+{
+    return runs_walk(twin_original(span->type), span->offset, span->bytes);
+}
+
+static bool has_rows(const struct stripe *stripe)
+{
+    return stripe->count > 1 && stripe->stride >= stripe->bytes && stripe->stride <= INT32_MAX;
+}
+
+static bool suits_copy_engine(const struct span *typed)
+{
+    struct run_walk walk = walk_of(typed);
+    int64_t stripes = 0, rows = 0;
+    for (struct stripe stripe; stripes <= FEW_STRIPES && runs_next_stripe(&walk, &stripe);) {
+        stripes += has_rows(&stripe) ? 1 : stripe.count;
+        rows += stripe.count;
+    }
+    return stripes <= FEW_STRIPES && rows <= FEW_ROWS;
+}
+
+static void start_stripes(struct gpu *gpu, enum direction direction, const struct span *typed,
+                          char *packed, bool is_pinned)
+{
+    struct run_walk walk = walk_of(typed);
+    for (struct stripe stripe; runs_next_stripe(&walk, &stripe);) {
+        char *first = address_plus(typed->base, stripe.offset);
+        int64_t width = stripe.bytes;
+        if (!has_rows(&stripe))
+            for (int64_t i = 0; i < stripe.count; i++)
+                start_run(gpu, direction, first + i * stripe.stride, packed + i * width, width,
+                          is_pinned);
+        else if (direction == PACKING)
+            gpu_copy_rows(gpu, packed, width, first, stripe.stride, width, stripe.count);
+        else
+            gpu_copy_rows(gpu, first, stripe.stride, packed, width, width, stripe.count);
+        packed += stripe.count * width;
+    }
+}
+
+static void move(struct gpu *gpu, enum direction direction, const struct span *typed, char *packed,
+                 bool is_pinned)
+{
+    gpu_enter(gpu);
+    if (device_is_contiguous(typed) || (is_pinned && suits_copy_engine(typed)) ||
+        !layout_table_move(((struct twin *)typed->type)->table, gpu, direction, typed, packed))
+        start_stripes(gpu, direction, typed, packed, is_pinned);
+    gpu_wait(gpu);
+    gpu_leave();
+}
+
+void device_move(struct gpu *gpu, enum direction direction, const struct span *typed, char *packed)
+{
+    move(gpu, direction, typed, packed, false);
+}
+
+void device_move_pinned(struct gpu *gpu, enum direction direction, const struct span *typed,
+                        char *packed)
+{
+    move(gpu, direction, typed, packed, true);
+}
+
+/* `packed` is pinned if the side is on a GPU, and otherwise any host memory. */
+static void move_part(const struct side *side, enum direction direction, int64_t offset,
+                      int64_t bytes, char *packed)
+{
+    struct span part = span_part(side->span, offset, bytes), plain = with_original_type(&part);
+    if (side->gpu) {
+        device_move_pinned(side->gpu, direction, &part, packed);
+    } else if (side->is_host && direction == PACKING) {
+        span_read(&plain, 0, bytes, packed);
+    } else if (side->is_host) {
+        span_write(&plain, 0, bytes, packed);
+    } else {
+        struct run_walk walk = walk_of(&part);
+        for (struct run run; runs_next(&walk, &run); packed += run.bytes) {
+            struct span one = span_of_bytes(address_plus(part.base, run.offset), run.bytes);
+            struct span other = span_of_bytes(packed, run.bytes);
+            device_copy(direction == PACKING ? &other : &one, direction == PACKING ? &one : &other);
+        }
+    }
+}
+
+static void copy_by_pieces(const struct side *to, const struct side *from, char *piece,
+                           int64_t piece_bytes)
+{
+    for (int64_t done = 0; done < from->span.bytes; done += piece_bytes) {
+        int64_t bytes = min64(piece_bytes, from->span.bytes - done);
+        move_part(from, PACKING, done, bytes, piece);
+        move_part(to, UNPACKING, done, bytes, piece);
+    }
+}
+
+static NO_INLINE void copy_without_gpu(const struct side *to, const struct side *from)
+{
+    char piece[16384];
+    if (device_is_contiguous(&to->span))
+        move_part(from, PACKING, 0, from->span.bytes, span_address(&to->span));
+    else if (device_is_contiguous(&from->span))
+        move_part(to, UNPACKING, 0, from->span.bytes, span_address(&from->span));
+    else
+        copy_by_pieces(to, from, piece, sizeof piece);
+}
+
+/* Returns false if that takes memory which the GPU cannot spare. */
+static bool copy_within(struct gpu *gpu, const struct span *to, const struct span *from)
+{
+    if (device_is_contiguous(to)) {
+        device_move(gpu, PACKING, from, span_address(to));
+    } else if (device_is_contiguous(from)) {
+        device_move(gpu, UNPACKING, to, span_address(from));
+    } else {
+        struct block *packed = block_take(gpu, from->bytes);
+        if (!packed)
+            return false;
+        device_move(gpu, PACKING, from, packed->memory);
+        device_move(gpu, UNPACKING, to, packed->memory);
+        block_give(packed);
+    }
+    return true;
+}
+
+/* A type that is no twin, and not dense, has been found to be on the host. */
+static struct side side_of_any(const struct span *span)
+{
+    return span->type->is_twin || span->type->dense ? side_of(span)
+                                                    : (struct side){*span, .is_host = true};
+}
+
+void device_copy(const struct span *to, const struct span *from)
+{
+    bool is_in_place = device_is_contiguous(to) && device_is_contiguous(from) &&
+                       span_address(to) == span_address(from);
+    if (!from->bytes || is_in_place)
+        return;
+    struct span filled = span_part(*to, 0, from->bytes);
+    struct side sink = side_of_any(&filled), source = side_of_any(from);
+    if (!sink.gpu && !source.gpu) {
+        copy_without_gpu(&sink, &source);
+    } else if (sink.gpu != source.gpu || !copy_within(sink.gpu, &filled, from)) {
+        struct block *stage = block_take_stage(sink.gpu ? sink.gpu : source.gpu);
+        copy_by_pieces(&sink, &source, stage->memory, STAGE_BYTES);
+        block_give(stage);
+    }
+}

@@ -1,0 +1,24 @@
+/* Copies between spans that may be on a GPU, whose types are then twins. Each waits for its end. */
+#ifndef DATATYPE_DEVICE_H
+#define DATATYPE_DEVICE_H
+
+#include "datatype/twin.h"
+
+/* The GPU that has all of a span in one allocation, or NULL. */
+struct gpu *device_gpu_of(const struct span *span);
+
+/* As many bytes as `from` has. */
+void device_copy(const struct span *to, const struct span *from);
+
+/* Between a span on `gpu` and packed data in memory that `gpu` can reach: device memory in the
+ * first, and pinned memory in the second. */
+void device_move(struct gpu *gpu, enum direction direction, const struct span *typed, char *packed);
+void device_move_pinned(struct gpu *gpu, enum direction direction, const struct span *typed,
+                        char *packed);
+
+static inline bool device_is_contiguous(const struct span *span)
+{
+    return twin_original(span->type)->dense;
+}
+
+#endif

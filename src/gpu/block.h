@@ -1,0 +1,29 @@
+/* The library's own device and pinned memory. Allocating takes milliseconds, so blocks are kept. */
+#ifndef GPU_BLOCK_H
+#define GPU_BLOCK_H
+
+#include "gpu/gpu.h"
+
+/* Long enough to hide the cost of starting a copy, and short enough to stay in a cache. */
+enum { STAGE_BYTES = 256 * 1024 };
+
+struct block {
+    struct link link;
+    struct gpu *gpu;
+    char *memory;
+    int64_t bytes;
+    bool is_pinned;
+};
+
+/* These three may be called without gpu_enter. */
+
+/* Device memory that other processes can map; NULL if the GPU has none to spare. */
+struct block *block_take(struct gpu *gpu, int64_t bytes);
+
+/* STAGE_BYTES of pinned memory. */
+struct block *block_take_stage(struct gpu *gpu);
+
+/* All work on it has finished. It may be NULL. */
+void block_give(struct block *block);
+
+#endif

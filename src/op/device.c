@@ -1,0 +1,42 @@
+/* Combining two buffers: on their GPU if it can, and otherwise a piece at a time on the host. */
+#include "op/device.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "datatype/device.h"
+#include "gpu/block.h"
+
+static bool combine_on_gpu(const struct reduction *reduction, const struct span *in,
+                           const struct span *inout)
+{
+    struct gpu *gpu = device_gpu_of(inout);
+    if (!gpu || !reduction->op || gpu != device_gpu_of(in) || !device_is_contiguous(in) ||
+        !device_is_contiguous(inout))
+        return false;
+    gpu_enter(gpu);
+    struct device_kernel kernel = device_kernel_find(gpu, reduction);
+    char *left = span_address(in), *right = span_address(inout);
+    bool can = kernel.function && ((intptr_t)left | (intptr_t)right) % kernel.alignment == 0;
+    if (can) {
+        device_kernel_start(&kernel, left, right, right, in->bytes);
+        gpu_wait(gpu);
+    }
+    gpu_leave();
+    return can;
+}
+
+void device_combine(const struct reduction *reduction, const struct span *in,
+                    const struct span *inout)
+{
+    if (combine_on_gpu(reduction, in, inout))
+        return;
+    int64_t piece = min64(in->bytes, round_up(STAGE_BYTES, reduction->unit));
+    char *left = memory_allocate(2 * piece), *right = left + piece;
+    for (int64_t done = 0; done < in->bytes; done += piece) {
+        int64_t bytes = min64(piece, in->bytes - done);
+        span_read(in, done, bytes, left);
+        span_read(inout, done, bytes, right);
+        reduction_apply(reduction, left, right, right, bytes);
+        span_write(inout, done, bytes, right);
+    }
+    free(left);
+}

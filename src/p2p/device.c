@@ -1,0 +1,155 @@
+/* Relays: twins that serve one message each, and stage its data. A send or receive releases its
+ * type before it completes, which is when a relay finishes its work. */
+#include "p2p/device.h"
+#include "base/integers.h"
+#include "datatype/device.h"
+#include "gpu/block.h"
+#include "gpu/ticket.h"
+
+/* Between ranks that share a GPU, a copy on it waits for a switch of contexts. Up to this length
+ * the way through the host is faster. */
+enum { SHARED_GPU_STAGING_BYTES = 768 * 1024 };
+
+struct relay {
+    struct twin twin;
+    struct span data; /* the message; holds a reference to its type */
+    struct gpu *gpu;
+    struct block *stage; /* NULL unless it has bytes `from` to `to` of the message */
+    int64_t from, to;
+    bool is_unwritten;    /* they have yet to go to the GPU */
+    struct block *packed; /* a copy of the message that can be shared, or NULL */
+    struct gpu_ticket ticket;
+    struct span ticket_bytes;
+};
+
+static void move_stage(struct relay *relay, enum direction direction)
+{
+    struct span part = span_part(relay->data, relay->from, relay->to - relay->from);
+    device_move_pinned(relay->gpu, direction, &part, relay->stage->memory);
+}
+
+static void close_stage(struct relay *relay)
+{
+    if (relay->stage && relay->is_unwritten)
+        move_stage(relay, UNPACKING);
+    block_give(relay->stage);
+    relay->stage = NULL;
+}
+
+static void open_stage(struct relay *relay, enum direction direction, int64_t offset)
+{
+    close_stage(relay);
+    relay->stage = block_take_stage(relay->gpu);
+    relay->from = relay->to = offset;
+    relay->is_unwritten = direction == UNPACKING;
+    if (direction == PACKING) {
+        relay->to = min64(offset + STAGE_BYTES, relay->data.bytes);
+        move_stage(relay, PACKING);
+    }
+}
+
+/* These two move some of the bytes, and return how many. */
+
+static int64_t read_some(struct relay *relay, int64_t offset, int64_t bytes, char *packed)
+{
+    if (!relay->stage || offset < relay->from || offset >= relay->to)
+        open_stage(relay, PACKING, offset);
+    bytes = min64(bytes, relay->to - offset);
+    memcpy(packed, relay->stage->memory + (offset - relay->from), bytes);
+    return bytes;
+}
+
+static int64_t write_some(struct relay *relay, int64_t offset, int64_t bytes, const char *packed)
+{
+    if (!relay->stage || offset != relay->to || offset == relay->from + STAGE_BYTES)
+        open_stage(relay, UNPACKING, offset);
+    bytes = min64(bytes, relay->from + STAGE_BYTES - offset);
+    memcpy(relay->stage->memory + (offset - relay->from), packed, bytes);
+    relay->to += bytes;
+    return bytes;
+}
+
+static void move(struct twin *twin, enum direction direction, const struct span *part, char *packed)
+{
+    struct relay *relay = (struct relay *)twin;
+    int64_t offset = part->offset - relay->data.offset;
+    for (int64_t done = 0; done < part->bytes;)
+        done += direction == PACKING
+                    ? read_some(relay, offset + done, part->bytes - done, packed + done)
+                    : write_some(relay, offset + done, part->bytes - done, packed + done);
+}
+
+static void destroy(struct object *object)
+{
+    struct relay *relay = (struct relay *)object;
+    close_stage(relay);
+    block_give(relay->packed);
+    object_release(&relay->data.type->object);
+    object_release(&relay->twin.original->object);
+    free(relay);
+}
+
+/* Takes over the span's reference to its type, and stands in for that. */
+static struct relay *relay_new(struct span *data, struct gpu *gpu)
+{
+    struct relay *relay = memory_allocate(sizeof *relay);
+    *relay = (struct relay){.data = *data, .gpu = gpu};
+    twin_init(&relay->twin, data->type, destroy);
+    relay->twin.move = move;
+    data->type = &relay->twin.type;
+    return relay;
+}
+
+/* Data that has gaps, or cannot be shared where it is, is shared from a copy. */
+static bool issue_ticket(struct relay *relay)
+{
+    const struct span *data = &relay->data;
+    relay->ticket_bytes = span_of_bytes(&relay->ticket, sizeof relay->ticket);
+    gpu_enter(relay->gpu);
+    bool is_issued =
+        device_is_contiguous(data) && ticket_issue(span_address(data), data->bytes, &relay->ticket);
+    if (is_issued) {
+        gpu_settle(relay->gpu);
+    } else if ((relay->packed = block_take(relay->gpu, data->bytes))) {
+        is_issued = ticket_issue(relay->packed->memory, data->bytes, &relay->ticket);
+        if (is_issued)
+            device_move(relay->gpu, PACKING, data, relay->packed->memory);
+    }
+    gpu_leave();
+    return is_issued;
+}
+
+void device_prepare_send(struct send *send)
+{
+    struct gpu *gpu = device_gpu_of(&send->data);
+    if (!gpu)
+        return;
+    struct relay *relay = relay_new(&send->data, gpu);
+    if (send->is_rendezvous && send->data.bytes > EAGER_BYTES && !send->endpoint->is_remote &&
+        issue_ticket(relay))
+        send->ticket = &relay->ticket_bytes;
+}
+
+static bool fetch(struct gpu *gpu, const struct span *data, const struct gpu_ticket *ticket)
+{
+    if (data->bytes <= SHARED_GPU_STAGING_BYTES && device_is_contiguous(data) &&
+        memcmp(&ticket->gpu, &gpu->uuid, sizeof gpu->uuid) == 0)
+        return false;
+    gpu_enter(gpu);
+    char *source = ticket_redeem(gpu, ticket);
+    if (source)
+        device_move(gpu, UNPACKING, data, source);
+    gpu_leave();
+    return source;
+}
+
+bool device_prepare_receive(struct receive *receive, const void *ticket)
+{
+    struct span filled = span_part(receive->data, 0, min64(receive->length, receive->data.bytes));
+    struct gpu *gpu = device_gpu_of(&filled);
+    if (gpu && ticket && fetch(gpu, &filled, ticket))
+        return true;
+    if (gpu)
+        relay_new(&receive->data, gpu);
+    return false;
+}

@@ -1,0 +1,59 @@
+/* A stand-in for the CUDA driver, strict where mistakes would hide on a real one: the host cannot
+ * touch device memory, work happens only when it is waited for, and calls need a context.
+ *
+ *   CUDA_DOUBLE_GPUS    how many there are, 2 by default. GPU i has the UUID GPU-i, at bus i + 1
+ *   CUDA_DOUBLE_LACKS   any of: ipc, kernels
+ *   CUDA_DOUBLE_SAVES   a folder for the PTX that it is given */
+#ifndef DOUBLE_H
+#define DOUBLE_H
+
+#include "gpu/cuda.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration */
+#define DECLARE(name, suffix, parameters) int name##suffix parameters;
+CUDA_FUNCTIONS(DECLARE)
+
+enum {
+    INVALID_VALUE = 1,
+    NOT_INITIALIZED = 3,
+    INVALID_CONTEXT = 201,
+    ALREADY_MAPPED = 208,
+    INVALID_HANDLE = 400,
+    NOT_SUPPORTED = 801
+};
+
+struct context {
+    int index, physical;
+    intptr_t resets;
+};
+
+extern bool is_initialized;
+struct context *current_context(void);
+bool lacks(const char *feature);
+
+/* Tests read these by name. */
+extern int double_mappings, double_maps_made, double_launches;
+
+/* Where the double itself can touch memory, or NULL if the range leaves its allocation. Memory that
+ * it does not know is the host's, unless it must be `for_gpu`. */
+char *reach(const void *address, size_t bytes, bool for_gpu);
+void free_memory_of(const struct context *context);
+
+struct work {
+    void (*run)(const struct work *);
+    struct work *next;
+    struct cuda_copy_2d copy;
+    char *owned;
+    const struct kernel *kernel;
+    int64_t count, arguments[8];
+};
+
+int work_add(void *stream, struct work work);
+void work_finish(void);
+
+void double_lock(void);
+void double_unlock(void);
+
+#endif
