@@ -31,4 +31,6 @@ class Arrays(CommandTest):
             self.skipTest("test skipped: it needs a real GPU, and make test-gpu")
         if not (find_spec("cupy") and find_spec("mpi4py")):
             self.skipTest("test skipped: this Python lacks CuPy or mpi4py")
-        self.assertEqual(self.sorted_lines("-n", "2", sys.executable, "-c", PROGRAM), ["done"] * 2)
+        env = {"MPI4PY_MPIABI": "mpich"}  # or its wheel would take any Open MPI that is installed
+        lines = self.sorted_lines("-n", "2", sys.executable, "-c", PROGRAM, env=env)
+        self.assertEqual(lines, ["done"] * 2)
