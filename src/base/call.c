@@ -7,15 +7,14 @@ _Thread_local struct call this_call;
 bool call_threads_multiple;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* Only a hint to the thread that polls with the lock held, so relaxed order is enough. */
-static atomic_int contenders;
+atomic_int call_contenders;
 
 void call_lock(void)
 {
     if (UNLIKELY(pthread_mutex_trylock(&lock))) {
-        atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&call_contenders, 1, memory_order_relaxed);
         pthread_mutex_lock(&lock);
-        atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+        atomic_fetch_sub_explicit(&call_contenders, 1, memory_order_relaxed);
     }
     this_call.holds_lock = true;
 }
@@ -28,7 +27,7 @@ void call_unlock(void)
 
 bool call_yield_lock(void)
 {
-    if (!this_call.holds_lock || !atomic_load_explicit(&contenders, memory_order_relaxed))
+    if (!this_call.holds_lock || !call_lock_is_wanted())
         return false;
     call_unlock();
     sched_yield();

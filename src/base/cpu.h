@@ -2,6 +2,7 @@
 #ifndef BASE_CPU_H
 #define BASE_CPU_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,6 +49,11 @@ static inline int64_t cpu_ticks(void)
     return ticks;
 #endif
 }
+
+/* Whether a message is too long to stay in the caches. Writing it straight to memory then saves
+ * reading the lines that it replaces. */
+bool cpu_outgrows_caches(int64_t bytes);
+void cpu_copy_past_caches(char *to, const char *from, int64_t bytes);
 
 /* From the third argument of a signal handler. */
 uintptr_t cpu_stack_pointer(const void *context);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KIND_SHIFT = 28, GENERATION_STEP = 1 << 24, GENERATION_MASK = 15 << 24 };
+enum { KIND_SHIFT = 28 };
 
 struct handle_table handle_tables[HANDLE_KINDS];
 
@@ -56,9 +56,8 @@ void object_init_predefined(struct object *object, enum handle_kind kind, uintpt
 void object_destroy(struct object *object)
 {
     struct handle_table *table = &handle_tables[object->kind];
-    uint32_t generation = (object->handle + GENERATION_STEP) & GENERATION_MASK;
     *object_slot(object) = (struct handle_slot){.next_free = table->first_free};
-    table->first_free = (object->handle & ~GENERATION_MASK) | generation;
+    table->first_free = handle_successor(object->handle);
     if (object->errhandler)
         object_release((struct object *)object->errhandler);
     object->destroy(object);

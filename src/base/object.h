@@ -28,7 +28,14 @@ enum handle_kind {
     HANDLE_KINDS = 16
 };
 
-enum { HANDLE_INDEX_MASK = 0xffffff };
+enum { HANDLE_INDEX_MASK = 0xffffff, HANDLE_GENERATION_MASK = 15 << 24 };
+
+/* The handle that the same slot has next. */
+static inline uint32_t handle_successor(uint32_t handle)
+{
+    return (handle & ~HANDLE_GENERATION_MASK) |
+           ((handle + HANDLE_INDEX_MASK + 1) & HANDLE_GENERATION_MASK);
+}
 
 /* Between the ABI's handle types, which may be pointers or ints, and their bits. */
 #define HANDLE_BITS(handle) \

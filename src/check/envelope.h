@@ -73,6 +73,18 @@ static inline void envelope_describe(struct envelope *envelope, const struct dat
     envelope->bytes = bytes;
 }
 
+/* Member by member, so that an envelope in registers never goes through the stack. */
+static ALWAYS_INLINE void envelope_copy(struct envelope *to, const struct envelope *from)
+{
+    to->key.context = from->key.context;
+    to->key.source = from->key.source;
+    to->key.tag = from->key.tag;
+    to->signature = from->signature;
+    to->collective = from->collective;
+    to->origin = from->origin;
+    to->bytes = from->bytes;
+}
+
 static inline uintptr_t envelope_site(const struct envelope *envelope)
 {
     return envelope->origin >> ORIGIN_SITE_SHIFT;

@@ -14,7 +14,7 @@ extern struct history {
 
 static inline void history_add(const struct envelope *call)
 {
-    history.calls[history.count++ % HISTORY_LENGTH] = *call;
+    envelope_copy(&history.calls[history.count++ % HISTORY_LENGTH], call);
 }
 
 /* NULL if the call is unfinished or forgotten. */

@@ -6,6 +6,7 @@
 #include "coll/bundle.h"
 #include "coll/coll.h"
 #include "coll/device.h"
+#include "coll/express.h"
 #include "coll/plan.h"
 
 static ALWAYS_INLINE struct span own_block(const struct coll *coll)
@@ -79,6 +80,11 @@ static void start_through_root(struct coll *coll)
     coll->next = spread;
 }
 
+static ALWAYS_INLINE bool goes_through_root(const struct comm *comm, struct blocks all)
+{
+    return comm->size > 2 && plan_allgather_through_root(comm->size, blocks_only(&all).bytes);
+}
+
 static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, struct blocks all,
                                 struct comm *comm, enum call_form form, struct request **request)
 {
@@ -93,8 +99,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks own, st
         TRY(blocks_check(&coll.receive, "recvbuf", comm->size));
     else if (blocks_are_empty(&coll.send) && blocks_are_empty(&coll.receive))
         first = NULL;
-    else if (!hosts && comm->size > 2 &&
-             plan_allgather_through_root(comm->size, blocks_only(&coll.receive).bytes))
+    else if (!hosts && goes_through_root(comm, all))
         first = start_through_root;
     if (!coll.in_place)
         TRY(blocks_check_apart(&coll.send, &coll.receive, comm->rank));
@@ -105,8 +110,11 @@ int api_allgather(const void *sendbuf, int64_t sendcount, struct datatype *sendt
                   int64_t recvcount, struct datatype *recvtype, struct comm *comm,
                   enum call_form form, struct request **request)
 {
-    return launch(COLLECTIVE_Allgather, blocks_even(sendbuf, sendcount, sendtype),
-                  blocks_even(recvbuf, recvcount, recvtype), comm, form, request);
+    struct blocks own = blocks_even(sendbuf, sendcount, sendtype);
+    struct blocks all = blocks_even(recvbuf, recvcount, recvtype);
+    if (express_suits_blocks(comm, form, own, all) && !goes_through_root(comm, all))
+        return express_allgather(sendbuf, recvbuf, recvcount, recvtype, comm);
+    return launch(COLLECTIVE_Allgather, own, all, comm, form, request);
 }
 
 int api_allgatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,

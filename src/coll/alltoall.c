@@ -4,6 +4,7 @@
  * both sides. */
 #include "api.h"
 #include "coll/bundle.h"
+#include "coll/express.h"
 #include "coll/plan.h"
 #include "coll/scratch.h"
 
@@ -92,8 +93,11 @@ int api_alltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendty
                  int64_t recvcount, struct datatype *recvtype, struct comm *comm,
                  enum call_form form, struct request **request)
 {
-    return launch(COLLECTIVE_Alltoall, blocks_even(sendbuf, sendcount, sendtype),
-                  blocks_even(recvbuf, recvcount, recvtype), comm, form, request);
+    struct blocks send = blocks_even(sendbuf, sendcount, sendtype);
+    struct blocks receive = blocks_even(recvbuf, recvcount, recvtype);
+    if (express_suits_blocks(comm, form, send, receive))
+        return express_alltoall(sendbuf, recvbuf, recvcount, recvtype, comm);
+    return launch(COLLECTIVE_Alltoall, send, receive, comm, form, request);
 }
 
 int api_alltoallv(const void *sendbuf, struct integers sendcounts, struct integers sdispls,

@@ -5,6 +5,7 @@
 #include "api.h"
 #include "coll/coll.h"
 #include "coll/device.h"
+#include "coll/express.h"
 #include "coll/plan.h"
 
 /* `offset` is where the segment to receive starts, and `bytes` is the length of all of them. */
@@ -61,6 +62,10 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks buffer,
 int api_bcast(void *buffer, int64_t count, struct datatype *datatype, int root, struct comm *comm,
               enum call_form form, struct request **request)
 {
+    int64_t bytes = count * datatype->size;
+    if (bytes && express_suits(comm, form, count, datatype) &&
+        plan_is_direct(PLAN_BROADCAST, comm->size, bytes))
+        return express_bcast(buffer, count, datatype, root, comm);
     return launch(COLLECTIVE_Bcast, blocks_even(buffer, count, datatype), root, comm, form,
                   request);
 }

@@ -27,6 +27,7 @@ struct fold {
     char *result, *slots; /* no slots if nothing is left to do once the operands are in */
     int64_t bytes;
     int count, me;
+    const char *const *operands; /* or NULL, if the others' are in their slots */
 };
 
 struct coll;
@@ -251,7 +252,7 @@ static ALWAYS_INLINE struct receive *coll_prepare_receive(struct coll *coll, int
                                                           struct span data)
 {
     struct receive *receive = receive_new(&coll->request, &data);
-    receive->entry.envelope = coll->envelope;
+    envelope_copy(&receive->entry.envelope, &coll->envelope);
     receive->entry.envelope.key.source = rank;
     return receive;
 }

@@ -33,13 +33,13 @@ static ALWAYS_INLINE void fold_start(struct coll *coll, const struct team *team,
     receive_start(receive);
 }
 
-void fold_slots(struct coll *coll);
+void fold_combine(const struct reduction *reduction, const struct fold *fold);
 
 /* For the next step. */
 static ALWAYS_INLINE void fold_finish(struct coll *coll)
 {
     if (coll->fold.slots)
-        fold_slots(coll);
+        fold_combine(&coll->reduction, &coll->fold);
 }
 
 /* The largest multiple of the reduction's unit that is at most `bytes`, and at least one unit. */

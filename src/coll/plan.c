@@ -110,12 +110,12 @@ static NO_INLINE void find_cheapest(struct plan *plan, enum plan_goal goal, enum
     }
 }
 
-/* One plan serves all lengths of the same number of bits. It lasts until the next call. */
+/* The plan lasts until the next call. */
 static ALWAYS_INLINE const struct plan *plan_for(enum plan_goal goal, enum reach reach, int size,
                                                  int64_t bytes)
 {
     static struct plan plans[REMEMBERED_PLANS];
-    int bits = 63 - __builtin_clzll(bytes | 32);
+    int bits = plan_length_class(bytes);
     uint64_t key = (uint64_t)size << 10 | reach << 8 | bits << 2 | goal;
     struct plan *plan = &plans[(key + 5 * (uint64_t)size + reach) % REMEMBERED_PLANS];
     if (UNLIKELY(plan->key != key)) {
@@ -123,6 +123,17 @@ static ALWAYS_INLINE const struct plan *plan_for(enum plan_goal goal, enum reach
         find_cheapest(plan, goal, reach, size, 1.5 * (double)(1ULL << bits));
     }
     return plan;
+}
+
+uint64_t plans_direct[PLAN_ALLREDUCE + 1][PLAN_DIRECT_RANKS + 1];
+
+bool plan_learn_if_direct(enum plan_goal goal, int size, int64_t bytes)
+{
+    const struct plan *plan = plan_for(goal, REACH_HOST, size, bytes);
+    bool is_direct = goal == PLAN_ALLREDUCE ? plan->top == 1 && !plan->splits
+                                            : plan->top >= size && plan->radix >= size;
+    plans_direct[goal][size] |= (uint64_t)is_direct << plan_length_class(bytes);
+    return is_direct;
 }
 
 static int position_of(const struct tree *tree, int rank)

@@ -21,6 +21,24 @@ static ALWAYS_INLINE void plan_tree_of(struct coll *coll, enum plan_goal goal, i
     coll->tree.first_rank = coll->rank - comm->rank;
 }
 
+/* Whether that tree is one round, in which all send to all or the root does, for a few ranks of one
+ * host. Its answers are kept in a table, by goal and size, with a bit for each class of lengths. */
+enum { PLAN_DIRECT_RANKS = 32 };
+extern uint64_t plans_direct[PLAN_ALLREDUCE + 1][PLAN_DIRECT_RANKS + 1];
+bool plan_learn_if_direct(enum plan_goal goal, int size, int64_t bytes);
+
+/* One plan serves all lengths of the same number of bits. */
+static ALWAYS_INLINE int plan_length_class(int64_t bytes)
+{
+    return 63 - __builtin_clzll(bytes | 32);
+}
+
+static ALWAYS_INLINE bool plan_is_direct(enum plan_goal goal, int size, int64_t bytes)
+{
+    return LIKELY(plans_direct[goal][size] >> plan_length_class(bytes) & 1) ||
+           plan_learn_if_direct(goal, size, bytes);
+}
+
 /* Whether an allgather of so many bytes from each rank of one host is cheaper through one of them.
  */
 bool plan_allgather_through_root(int size, int64_t bytes_each);

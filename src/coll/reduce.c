@@ -9,6 +9,7 @@
 #include "api.h"
 #include "coll/coll.h"
 #include "coll/device.h"
+#include "coll/express.h"
 #include "coll/fold.h"
 #include "coll/plan.h"
 #include "coll/scratch.h"
@@ -196,6 +197,15 @@ int api_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatyp
 int api_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,
                   struct op *op, struct comm *comm, enum call_form form, struct request **request)
 {
+    int64_t bytes = count * datatype->size;
+    if (bytes && sendbuf != recvbuf && op->object.predefined &&
+        express_suits(comm, form, count, datatype) &&
+        plan_is_direct(PLAN_ALLREDUCE, comm->size, bytes)) {
+        struct reduction reduction;
+        TRY(reduction_init(&reduction, op, datatype));
+        return express_allreduce(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, recvbuf, count,
+                                 &reduction, comm);
+    }
     struct coll coll;
     coll_init(&coll, COLLECTIVE_Allreduce, comm, 0);
     return launch(&coll, sendbuf, recvbuf, count, datatype, op, form, request);
@@ -204,6 +214,9 @@ int api_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct data
 static int launch_barrier(enum collective_kind kind, struct comm *comm, enum call_form form,
                           struct request **request)
 {
+    if (express_suits(comm, form, 0, datatype_byte) &&
+        plan_is_direct(PLAN_ALLREDUCE, comm->size, 0))
+        return express_barrier(kind, comm);
     struct coll coll;
     coll_init(&coll, kind, comm, 0);
     blocks_set(&coll.send, blocks_even(NULL, 0, datatype_byte));

@@ -31,7 +31,7 @@ static void fill_empty(MPI_Status *status)
         status->MPI_ERROR = MPI_SUCCESS;
 }
 
-static int outcome(const struct request *request, MPI_Status *status)
+static ALWAYS_INLINE int outcome(const struct request *request, MPI_Status *status)
 {
     status_fill(status, request->source, request->tag, request->bytes, request->cancelled);
     if (UNLIKELY(request->error) && request->comm)
@@ -61,6 +61,11 @@ static ALWAYS_INLINE int retire(enum completion how, struct request *request, MP
                                                                 : outcome(request, status);
     if (how == COMPLETE_PEEK)
         return code;
+    if (LIKELY(!request->type)) {
+        request_recycle(request);
+        *handle = MPI_REQUEST_NULL;
+        return code;
+    }
     request->active = false;
     if (!request_is_persistent(request)) {
         object_take_back(&request->object);
@@ -171,21 +176,28 @@ static int results_code(const struct results *results)
     return MPI_ERR_IN_STATUS;
 }
 
+/* Each request is retired while the later ones are still on their way. */
+static ALWAYS_INLINE int wait_for_each(enum completion how, int count, MPI_Request *handles,
+                                       MPI_Status *statuses)
+{
+    struct results results = {.statuses = statuses};
+    for (int i = 0; i < count; i++) {
+        struct request *request = active_request_of(handles[i]);
+        if (request)
+            wait_for_request(request);
+        add_result(&results, how, request, &handles[i]);
+    }
+    return results_code(&results);
+}
+
 int complete_all(enum completion how, int count, MPI_Request *handles, int *flag,
                  MPI_Status *statuses)
 {
-    bool reached;
-    /* Meanwhile another thread may cancel a send that the search has passed, and so reopen it. */
-    do
-        reached = reach(how, all_are_complete, &(struct request_set){count, handles, 0});
-    while (UNLIKELY(withdrawals_under_way) && reached &&
-           !all_are_complete(&(struct request_set){count, handles, 0}));
-    if (flag)
-        *flag = reached;
-    struct results results = {.statuses = statuses};
-    for (int i = 0; reached && i < count; i++)
-        add_result(&results, how, active_request_of(handles[i]), &handles[i]);
-    return results_code(&results);
+    if (how == COMPLETE_WAIT && !statuses)
+        return wait_for_each(COMPLETE_WAIT, count, handles, NULL);
+    if (flag && !(*flag = wait_test(all_are_complete, &(struct request_set){count, handles, 0})))
+        return MPI_SUCCESS;
+    return wait_for_each(how, count, handles, statuses);
 }
 
 int complete_some(enum completion how, int count, MPI_Request *handles, int *done_count,

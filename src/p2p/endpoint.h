@@ -8,7 +8,8 @@
 struct endpoint {
     /* While there is a backlog, new sends must join it to keep their order. */
     bool has_backlog;
-    bool is_remote; /* on another host, or in another job */
+    bool is_remote;        /* on another host, or in another job */
+    struct reader *reader; /* of the ring on which it writes to us, or NULL */
     struct channel channel;
     struct link backlogged; /* in `endpoints_backlogged` */
     struct link replies;    /* frames of the protocol that found no room */

@@ -30,8 +30,8 @@ static inline struct request *persistent_new(const struct request_type *type,
 
 void persistent_release(struct request *request);
 
-static inline struct envelope operation_envelope(const struct operation *send,
-                                                 const struct request *owner)
+static ALWAYS_INLINE struct envelope operation_envelope(const struct operation *send,
+                                                        const struct request *owner)
 {
     const struct comm *comm = owner->comm;
     struct envelope envelope = {.key = {comm->context + send->context, comm->rank, send->tag}};
@@ -60,8 +60,11 @@ static ALWAYS_INLINE void operation_send(struct request *owner, const struct ope
     struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
     if (check_is_strict())
         mode = SEND_SYNCHRONOUS;
-    if (mode != SEND_STANDARD || !send_try(endpoint, &envelope, data))
-        send_start(owner, endpoint, &envelope, data, mode);
+    if (mode == SEND_STANDARD && send_try(endpoint, &envelope, data))
+        return;
+    struct envelope spilled;
+    envelope_copy(&spilled, &envelope);
+    send_start(owner, endpoint, &spilled, SPAN_SPILL(*data), mode);
 }
 
 /* The same for a request that the program may cancel. */

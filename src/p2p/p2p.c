@@ -3,6 +3,7 @@
 #include "api.h"
 #include "check/overlap.h"
 #include "p2p/complete.h"
+#include "p2p/express.h"
 #include "p2p/operation.h"
 #include "p2p/strict.h"
 
@@ -70,42 +71,90 @@ static ALWAYS_INLINE int receive_and_wait(const struct operation *receive, struc
     return complete_blocking(&request, status);
 }
 
+static NO_INLINE int send_init(struct operation send, struct comm *comm, struct request **request,
+                               enum send_mode mode)
+{
+    *request = persistent_new(&persistent_sends[mode], &send, comm);
+    strict_lend(*request, send.rank, &send.data, false);
+    return MPI_SUCCESS;
+}
+
 int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest, int tag,
              struct comm *comm, enum call_form form, struct request **request, enum send_mode mode)
 {
     struct operation send = {span_of(buffer, count, type), dest, tag, CONTEXT_POINT_TO_POINT};
     if (form == CALL_BLOCKING)
         return send_and_wait(&send, comm, mode);
-    if (form == CALL_PERSISTENT) {
-        *request = persistent_new(&persistent_sends[mode], &send, comm);
-    } else {
-        *request = request_new(comm);
-        operation_send_revocably(*request, &send, &send.data, mode);
-    }
-    strict_lend(*request, dest, &send.data, false);
+    if (form == CALL_PERSISTENT)
+        return send_init(send, comm, request, mode);
+    struct request *owner = *request = request_new(comm);
+    operation_send_revocably(owner, &send, &send.data, mode);
+    strict_lend(owner, dest, &send.data, false);
     return MPI_SUCCESS;
+}
+
+/* Returns false if the message must be received the usual way. */
+static ALWAYS_INLINE bool receive_express(const struct operation *receive, struct comm *comm,
+                                          MPI_Status *status)
+{
+    if (receive->rank == MPI_ANY_SOURCE || receive->rank == MPI_PROC_NULL ||
+        !receive->data.type->dense || receive->data.bytes > SMALL_PIECE_BYTES || wait_is_crowded)
+        return false;
+    express_count_call();
+    if (match_receives.length)
+        return false;
+    const struct endpoint *sender = comm_endpoint(comm, receive->rank);
+    struct envelope expected = {operation_pattern(receive->rank, receive->tag, comm->context),
+                                receive->data.type->uniform_signature,
+                                .bytes = receive->data.bytes};
+    struct glimpse glimpse;
+    enum sighting sighting;
+    for (int polls = 0;; polls++)
+        if ((sighting = express_look(sender, &expected, &glimpse)) || !express_pause(polls))
+            break;
+    if (sighting != SIGHTED_MESSAGE)
+        return false;
+    span_write(&receive->data, 0, glimpse.envelope->bytes, glimpse.data);
+    status_fill(status, receive->rank, glimpse.envelope->key.tag, glimpse.envelope->bytes, false);
+    express_take(&glimpse);
+    return true;
+}
+
+static NO_INLINE int receive_as_usual(void *buffer, int64_t count, struct datatype *type,
+                                      int source, int tag, struct comm *comm, MPI_Status *status)
+{
+    struct operation receive = {span_of(buffer, count, type), source, tag, CONTEXT_POINT_TO_POINT};
+    TRY(strict_check_receive(source, &receive.data));
+    return receive_and_wait(&receive, comm, status);
 }
 
 int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
              struct comm *comm, MPI_Status *status)
 {
     struct operation receive = {span_of(buf, count, datatype), source, tag, CONTEXT_POINT_TO_POINT};
-    TRY(strict_check_receive(source, &receive.data));
-    return receive_and_wait(&receive, comm, status);
+    if (receive_express(&receive, comm, status))
+        return MPI_SUCCESS;
+    return receive_as_usual(buf, count, datatype, source, tag, comm, status);
+}
+
+static NO_INLINE int receive_init(struct operation receive, struct comm *comm,
+                                  struct request **request)
+{
+    *request = persistent_new(&persistent_receive, &receive, comm);
+    strict_lend(*request, receive.rank, &receive.data, true);
+    return MPI_SUCCESS;
 }
 
 int p2p_receive_request(void *buffer, int64_t count, struct datatype *type, int source, int tag,
                         struct comm *comm, struct request **request, enum call_form form)
 {
     struct operation receive = {span_of(buffer, count, type), source, tag, CONTEXT_POINT_TO_POINT};
-    if (form == CALL_PERSISTENT) {
-        *request = persistent_new(&persistent_receive, &receive, comm);
-    } else {
-        TRY(strict_check_receive(source, &receive.data));
-        *request = request_new(comm);
-        operation_receive(*request, &receive);
-    }
-    strict_lend(*request, source, &receive.data, true);
+    if (form == CALL_PERSISTENT)
+        return receive_init(receive, comm, request);
+    TRY(strict_check_receive(source, &receive.data));
+    struct request *owner = *request = request_new(comm);
+    operation_receive(owner, &receive);
+    strict_lend(owner, source, &receive.data, true);
     return MPI_SUCCESS;
 }
 

@@ -37,6 +37,11 @@ struct inline_body {
     char data[INLINE_BYTES];
 };
 
+static inline int64_t inline_length(const struct envelope *envelope)
+{
+    return (uint8_t)envelope->origin;
+}
+
 /* The sender's side of a rendezvous. */
 struct offer {
     struct send *send; /* only the sender follows it; NULL if there is no rendezvous */

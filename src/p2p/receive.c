@@ -35,11 +35,6 @@ static void count_unmatched(int64_t bytes)
         readers_set_congested(!was_congested);
 }
 
-static int64_t inline_length(const struct envelope *envelope)
-{
-    return (uint8_t)envelope->origin;
-}
-
 static struct message_extent *extent_of(struct early_message *message)
 {
     return (struct message_extent *)message->data;
@@ -48,6 +43,16 @@ static struct message_extent *extent_of(struct early_message *message)
 static char *eager_part_of(struct early_message *message)
 {
     return (char *)(extent_of(message) + 1);
+}
+
+const char *receive_whole_data(struct early_message *message)
+{
+    const struct envelope *envelope = &message->entry.envelope;
+    if (message->is_inline)
+        return inline_length(envelope) == envelope->bytes ? message->data : NULL;
+    const struct message_extent *extent = extent_of(message);
+    return !extent->offer.send && extent->arrived == envelope->bytes ? eager_part_of(message)
+                                                                     : NULL;
 }
 
 static void message_free(struct early_message *message)
@@ -119,6 +124,12 @@ static void count_arrival(struct receive *receive, int64_t bytes)
     }
 }
 
+/* Whether the bytes of a matched message can simply be copied to the buffer. */
+static bool lands_in_place(const struct receive *receive)
+{
+    return receive->data.type->dense && !receive->kernel && receive->length <= receive->data.bytes;
+}
+
 static void finish_bulk(void *receive, int64_t bytes)
 {
     count_arrival(receive, bytes);
@@ -128,8 +139,7 @@ static void accept_offer(struct receive *receive, struct endpoint *sender,
                          const struct message_extent *extent)
 {
     struct reply_body reply = {.send = extent->offer.send, .receive = receive};
-    if (extent->offer.allows_bulk && receive->data.type->dense && !receive->kernel &&
-        extent->arrived < extent->length && extent->length <= receive->data.bytes)
+    if (extent->offer.allows_bulk && lands_in_place(receive) && extent->arrived < extent->length)
         reply.grant = bulk_receive(&sender->channel, span_address(&receive->data) + extent->arrived,
                                    extent->length - extent->arrived, finish_bulk, receive);
     endpoint_reply(sender, FRAME_ACCEPT, reply);
@@ -241,7 +251,11 @@ void receive_handle_lead(const struct frame *frame)
 static void take_piece(struct receive *receive, const struct frame *frame)
 {
     const struct piece_body *piece = (const struct piece_body *)frame->body;
-    store(receive, piece->offset, piece->bytes, frame_payload(frame));
+    if (cpu_outgrows_caches(receive->length) && lands_in_place(receive))
+        cpu_copy_past_caches(span_address(&receive->data) + piece->offset, frame_payload(frame),
+                             piece->bytes);
+    else
+        store(receive, piece->offset, piece->bytes, frame_payload(frame));
     count_arrival(receive, piece->bytes);
 }
 
@@ -310,7 +324,7 @@ static bool pull(struct receive *receive)
         return false;
     int64_t to = min64(from + PULL_BYTES, receive->length);
     /* If the sender claims these bytes meanwhile, its own copy replaces whatever we read. */
-    bool direct = receive->data.type->dense && !receive->kernel && to <= receive->data.bytes;
+    bool direct = lands_in_place(receive);
     if (!direct && !bounce)
         bounce = memory_allocate(PULL_BYTES);
     char *into = direct ? span_address(&receive->data) + from : bounce;

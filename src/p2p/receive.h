@@ -72,6 +72,10 @@ static inline void receive_start(struct receive *receive)
     }
 }
 
+/* NULL unless all the bytes that its envelope speaks of are here, and its sender needs no answer.
+ */
+const char *receive_whole_data(struct early_message *message);
+
 void receive_cancel(struct receive *receive);
 
 /* Forgets a waiting message, whose eager part has all come. */

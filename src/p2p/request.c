@@ -3,7 +3,7 @@
 
 struct link requests_ready = LIST_INITIALIZER(requests_ready);
 
-static struct recycler plain_requests = {.size = sizeof(struct request)};
+struct spare_requests spare_requests;
 
 static void destroy(struct object *object)
 {
@@ -15,16 +15,14 @@ static void destroy(struct object *object)
     request_notify(request, REQUEST_DESTROYED);
     if (request->comm)
         object_release(&request->comm->object);
-    if (request->type)
-        free(request);
-    else
-        recycler_give(&plain_requests, request);
+    free(request);
 }
 
 static struct request *init(struct request *request, struct comm *comm)
 {
     object_init(&request->object, HANDLE_REQUEST, destroy);
     request_init_on_stack(request, comm);
+    request->is_blocking = false;
     request->watchers = NULL;
     request->departure.endpoint = NULL;
     if (comm)
@@ -32,9 +30,9 @@ static struct request *init(struct request *request, struct comm *comm)
     return request;
 }
 
-struct request *request_new(struct comm *comm)
+struct request *request_new_spare(void)
 {
-    return init(recycler_take(&plain_requests), comm);
+    return init(memory_allocate(sizeof(struct request)), NULL);
 }
 
 struct request *request_new_of_type(struct comm *comm, const struct request_type *type, size_t size)

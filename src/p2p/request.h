@@ -58,6 +58,7 @@ struct request {
     bool cancelled;
     bool is_exchange; /* its senders all send before they wait for anyone */
     bool kept_alive;  /* it holds a reference to itself until it is complete */
+    bool is_blocking; /* its call stays in MPI until it is complete */
     /* What its receive got. */
     int source, tag;
     int64_t bytes;
@@ -91,16 +92,66 @@ static inline void request_reset(struct request *request)
 static inline void request_init_on_stack(struct request *request, struct comm *comm)
 {
     request_reset(request);
+    request->is_blocking = true;
     request->type = NULL;
     request->comm = comm;
     request->site = this_call.site;
 }
 
+/* Requests that are over, but keep their handles' slots and are as new. They are chained through
+ * `ready.next`. */
+extern struct spare_requests {
+    struct link *first;
+    int count;
+} spare_requests;
+
+struct request *request_new_spare(void);
+
+static inline struct request *request_take_spare(void)
+{
+    if (UNLIKELY(!spare_requests.first))
+        return request_new_spare();
+    struct request *request = CONTAINER_OF(spare_requests.first, struct request, ready);
+    spare_requests.first = request->ready.next;
+    spare_requests.count--;
+    return request;
+}
+
 /* An active request with one reference, and a reference of its own to `comm`. With a type it starts
  * a structure of `size` bytes, whose other members are not initialised. */
-struct request *request_new(struct comm *comm);
+static ALWAYS_INLINE struct request *request_new(struct comm *comm)
+{
+    struct request *request = request_take_spare();
+    request->comm = comm;
+    request->site = this_call.site;
+    if (comm)
+        object_retain(&comm->object);
+    return request;
+}
+
 struct request *request_new_of_type(struct comm *comm, const struct request_type *type,
                                     size_t size);
+
+/* Drops the last reference to a complete request that has no type, and with it the handle. */
+static inline void request_recycle(struct request *request)
+{
+    if (UNLIKELY(request->watchers || request->object.references > 1 || !request->comm ||
+                 spare_requests.count >= RECYCLER_LIMIT)) {
+        request->active = false;
+        object_take_back(&request->object);
+        return;
+    }
+    uint32_t handle = request->object.handle;
+    handle_tables[HANDLE_REQUEST].slots[handle & HANDLE_INDEX_MASK].valid_handle = 0;
+    request->object.handle = handle_successor(handle);
+    request->object.program_references = 0;
+    request->departure.endpoint = NULL;
+    request_reset(request);
+    request->ready.next = spare_requests.first;
+    spare_requests.first = &request->ready;
+    spare_requests.count++;
+    object_release(&request->comm->object);
+}
 
 /* Lets the work of a request go on after the caller has dropped its reference. */
 void request_keep_alive(struct request *request);

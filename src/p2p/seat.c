@@ -7,10 +7,9 @@
 enum {
     TURNS_PER_LOOK = 64,
     FEW_STRAGGLERS = 8,
-    TURN_TIME = 2500,                /* about what one yield to another rank takes */
-    NETWORK_TIME = 12 * MICROSECOND, /* and one message over TCP, with some to spare */
-    SHORT_TURN = 10 * MICROSECOND, /* for each rank on the core */
-    LONGEST_ABSENCE = 1 << 16      /* in looks */
+    NETWORK_TIME = 12 * MICROSECOND, /* one message over TCP, with some to spare */
+    SHORT_TURN = 10 * MICROSECOND,   /* for each rank on the core */
+    LONGEST_ABSENCE = 1 << 16        /* in looks */
 };
 
 static struct {
@@ -25,6 +24,11 @@ static int seat_of(int local_rank)
     return local_rank * segment.cores / segment.size;
 }
 
+bool seat_is_shared_with(peer_id peer)
+{
+    return seat_of(placement_local_rank_of(peer)) == seat_of(segment.rank);
+}
+
 int64_t seat_patience(void)
 {
     if (match_receives.length > FEW_STRAGGLERS)
@@ -37,9 +41,8 @@ int64_t seat_patience(void)
         peer_id sender = comm_peer(receive->owner->comm, receive->entry.envelope.key.source);
         if (!peer_is_on_this_machine(sender))
             patience = NETWORK_TIME;
-        else if (receive->owner->is_exchange &&
-                 seat_of(placement_local_rank_of(sender)) != seat_of(segment.rank))
-            patience = max64(patience, TURN_TIME);
+        else if (receive->owner->is_exchange && !seat_is_shared_with(sender))
+            patience = max64(patience, SEAT_TURN_TIME);
         else
             return 0;
     }

@@ -8,7 +8,12 @@
 #ifndef P2P_SEAT_H
 #define P2P_SEAT_H
 
-#include <stdint.h>
+#include "object/peer.h"
+
+enum { SEAT_TURN_TIME = 2500 }; /* about the nanoseconds that one yield to another rank takes */
+
+/* For a peer on this machine. */
+bool seat_is_shared_with(peer_id peer);
 
 /* For each yield of a crowded rank. */
 void seat_count_turn(void);

@@ -7,10 +7,6 @@
 #include "transport/packet.h"
 #include "transport/pool.h"
 
-/* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that
- * sooner, and larger ones take fewer frames. */
-enum { SMALL_PIECE_BYTES = 8 * 1024 };
-
 /* Between hosts, copying two packets costs less than the round trip of a rendezvous, and a longer
  * first piece would delay the answer by more than it saves. */
 enum { REMOTE_EAGER_BYTES = 2 * PACKET_STREAM_BYTES, REMOTE_OFFER_BYTES = 4 * 1024 };
@@ -48,7 +44,7 @@ static struct lead_body *write_lead(struct frame *frame, const struct envelope *
                                     int64_t length, int64_t piece_bytes, bool is_rendezvous)
 {
     struct lead_body *lead = (struct lead_body *)frame->body;
-    lead->envelope = *envelope;
+    envelope_copy(&lead->envelope, envelope);
     lead->length = length;
     lead->piece_bytes = piece_bytes;
     lead->eager_bytes = is_rendezvous ? piece_bytes : length;
@@ -101,7 +97,7 @@ static void expose(struct send *send)
     if (send->endpoint->channel.remote)
         send->bulk = bulk_offer(&send->endpoint->channel, data + send->sent,
                                 send->data.bytes - send->sent, finish_bulk, send);
-    else if (!send->endpoint->is_remote)
+    else if (!send->endpoint->is_remote && !send->owner->is_blocking)
         claim_open(&send->claim, data, send->sent);
 }
 

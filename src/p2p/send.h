@@ -6,6 +6,10 @@
 #include "p2p/endpoint.h"
 #include "p2p/request.h"
 
+/* Pieces let the receiver copy out while the sender still copies in. Smaller ones start that
+ * sooner, and larger ones take fewer frames. */
+enum { SMALL_PIECE_BYTES = 8 * 1024 };
+
 /* A send that did not go out at once. */
 struct send {
     struct link link; /* in one of its endpoint's lists, or in `sends_offered` */
@@ -41,7 +45,7 @@ static ALWAYS_INLINE bool send_inline(struct endpoint *endpoint, const struct en
         return false;
     struct inline_body *body = (struct inline_body *)frame->body;
     span_read(data, 0, data->bytes, body->data);
-    body->envelope = *envelope;
+    envelope_copy(&body->envelope, envelope);
     body->envelope.origin = envelope->origin | data->bytes;
     channel_publish(&endpoint->channel, frame, FRAME_INLINE, NO_PAYLOAD);
     return true;

@@ -12,17 +12,18 @@ COLD int strict_judge_receive(const struct span *data);
 
 /* Follows the buffer of a request that the program will hold. A send fails if its buffer changes
  * before the program has seen it complete. */
-static inline void strict_lend(struct request *request, int rank, const struct span *data,
-                               bool is_receive)
+static ALWAYS_INLINE void strict_lend(struct request *request, int rank, const struct span *data,
+                                      bool is_receive)
 {
     if (check_is_strict() && rank != MPI_PROC_NULL)
-        strict_add_loan(request, data, is_receive);
+        strict_add_loan(request, SPAN_SPILL(*data), is_receive);
 }
 
 /* Refuses a receive into memory that an unfinished one has. */
-static inline int strict_check_receive(int rank, const struct span *data)
+static ALWAYS_INLINE int strict_check_receive(int rank, const struct span *data)
 {
-    return check_is_strict() && rank != MPI_PROC_NULL ? strict_judge_receive(data) : MPI_SUCCESS;
+    return check_is_strict() && rank != MPI_PROC_NULL ? strict_judge_receive(SPAN_SPILL(*data))
+                                                      : MPI_SUCCESS;
 }
 
 /* Once all ranks are in MPI_Finalize, ends the job if this one has left anything behind. */

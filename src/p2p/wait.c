@@ -3,6 +3,7 @@
  * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
 #include "p2p/wait.h"
 #include "base/integers.h"
+#include "p2p/express.h"
 #include "p2p/note.h"
 #include "p2p/receive.h"
 #include "p2p/rival.h"
@@ -28,7 +29,7 @@ enum {
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
     /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
-    PULL_PATIENCE = 30 * MICROSECOND,
+    PULL_PATIENCE = 10 * MICROSECOND,
     CROWDED_PULL_PATIENCE = 1 * MILLISECOND,
     PASSES_PER_FABRIC_POLL = 16, /* while there is work on this host; a poll may be a system call */
     TEST_PASS_LIMIT = 1024       /* so that a test returns under a flood */
@@ -51,6 +52,7 @@ struct follower {
 
 bool wait_is_crowded;
 uint64_t wait_sleeps;
+unsigned express_calls;
 
 static bool some_thread_polls;
 static struct link followers = LIST_INITIALIZER(followers);
@@ -96,7 +98,7 @@ static void handle(const struct frame *frame)
         wire_handle_file(frame);
         break;
     default:
-        readers_add_ring(frame);
+        endpoint_of(frame_sender(frame))->reader = readers_add_ring(frame);
     }
 }
 
@@ -235,6 +237,16 @@ static void take_turn(struct lull *lull)
     stand_aside(0);
     if (began)
         lull->had_slow_yield = rivals_judge_yield(began, linux_now());
+}
+
+bool wait_take_turn(void)
+{
+    if (rivals.present_until)
+        return false;
+    struct lull lull = {0};
+    seat_count_turn();
+    take_turn(&lull);
+    return !lull.had_slow_yield;
 }
 
 static bool spin_for_work(int64_t nanoseconds)

@@ -26,6 +26,10 @@ static inline void wait_for_request(struct request *request)
 /* Makes progress, without waiting, until the condition holds. Returns whether it does. */
 bool wait_test(wait_condition *is_over, void *argument);
 
+/* Yields to the other ranks of a crowded core, without progress. Returns false if the caller should
+ * not do that again, but wait as usual. */
+bool wait_take_turn(void);
+
 /* Makes what progress it can without waiting. */
 void wait_drain(void);
 

@@ -38,7 +38,7 @@ static bool is_sound(const struct frame *frame, int64_t payload_bytes)
     const struct piece_body *piece = body;
     switch (frame->kind) {
     case FRAME_INLINE:
-        return (uint8_t)((const struct inline_body *)body)->envelope.origin <= INLINE_BYTES;
+        return inline_length(body) <= INLINE_BYTES;
     case FRAME_LEAD:
         return lead_is_sound(body, payload_bytes);
     case FRAME_MORE:

@@ -11,15 +11,12 @@ struct withdrawal {
     struct send *offered; /* or NULL; it lasts for as long as the message is unmatched */
 };
 
-int withdrawals_under_way;
-
 static void ask(struct request *request, struct departure departure, struct send *offered)
 {
     struct withdrawal *withdrawal = memory_allocate(sizeof *withdrawal);
     *withdrawal =
         (struct withdrawal){{.noun = "a verdict from", .site = this_call.site}, request, offered};
     dependency_add(&withdrawal->dependency);
-    withdrawals_under_way++;
     request->pending++;
     endpoint_reply(
         departure.endpoint, FRAME_WITHDRAW,
@@ -80,7 +77,6 @@ void withdrawal_handle_verdict(const struct frame *frame)
             send_drop(withdrawal->offered);
     }
     dependency_remove(&withdrawal->dependency);
-    withdrawals_under_way--;
     request_finish_part(withdrawal->request);
     free(withdrawal);
 }

@@ -5,8 +5,6 @@
 
 #include "p2p/send.h"
 
-extern int withdrawals_under_way;
-
 /* Tries to take back the request's latest message. `send` is what still carries it, or NULL. The
  * question becomes a part of the request, which may so be unfinished again. */
 void withdrawal_start(struct request *request, struct send *send);

@@ -100,16 +100,18 @@ static inline struct frame *channel_reserve(struct channel *channel)
 static inline void channel_publish(struct channel *channel, struct frame *frame, uint8_t kind,
                                    uint32_t payload)
 {
-    frame->kind = kind;
+    /* Read first: to a compiler, the stores of single bytes could change any of these. */
+    unsigned position = channel->position++;
+    struct queue *ring = channel->on_ring ? channel->queue : NULL;
+    channel->traffic += frame_kind_is_traffic(kind);
     frame->sender = segment.rank;
     frame->payload = payload;
+    frame->kind = kind;
     /* Release: a reader that sees the lap sees the frame and its payload. */
-    atomic_store_explicit(&frame->lap, frame_lap(channel->position++), memory_order_release);
+    atomic_store_explicit(&frame->lap, frame_lap(position), memory_order_release);
     /* In a burst, this overlaps the waits for several lines. An inbox's are other writers' too. */
-    if (channel->on_ring)
-        cpu_prefetch_for_write(
-            &channel->queue->frames[(channel->position + WRITE_AHEAD) % QUEUE_FRAMES]);
-    channel->traffic += frame_kind_is_traffic(kind);
+    if (LIKELY(ring))
+        cpu_prefetch_for_write(&ring->frames[(position + WRITE_AHEAD) % QUEUE_FRAMES]);
     /* With no fence between, this can miss a peer that is just falling asleep. Its first sleep is
      * short for that reason. */
     if (UNLIKELY(atomic_load_explicit(&channel->mailbox->asleep, memory_order_relaxed)))

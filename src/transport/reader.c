@@ -15,9 +15,11 @@ void readers_start(void)
     readers.each[readers.count++].queue = &readers.mailbox->inbox;
 }
 
-void readers_add_ring(const struct frame *frame)
+struct reader *readers_add_ring(const struct frame *frame)
 {
-    readers.each[readers.count++].queue = &segment_home(segment.rank)->rings[frame->body[0]];
+    struct reader *reader = &readers.each[readers.count++];
+    reader->queue = &segment_home(segment.rank)->rings[frame->body[0]];
+    return reader;
 }
 
 void readers_wake_credit_waiters(void)

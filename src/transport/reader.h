@@ -24,7 +24,7 @@ extern struct readers {
 void readers_start(void);
 
 /* For a frame of kind FRAME_RING_TAKEN. */
-void readers_add_ring(const struct frame *frame);
+struct reader *readers_add_ring(const struct frame *frame);
 
 void readers_wake_credit_waiters(void);
 

@@ -1,0 +1,91 @@
+/* Reading a short message where it lies, for a blocking call that would otherwise post a receive
+ * and at once wait for it.
+ *
+ * The caller watches the head of its sender's ring for a moment. Anything else that it finds there,
+ * a message that does not plainly agree included, sends it the usual way, with nothing taken. */
+#ifndef P2P_EXPRESS_H
+#define P2P_EXPRESS_H
+
+#include "check/mismatch.h"
+#include "p2p/receive.h"
+#include "p2p/wait.h"
+#include "transport/pool.h"
+#include "transport/reader.h"
+
+enum {
+    EXPRESS_POLLS = 128,
+    /* A run of express calls must not starve the other queues, windows and collectives. */
+    EXPRESS_CALLS_PER_PROGRESS = 32
+};
+
+enum sighting { SIGHTED_NOTHING, SIGHTED_MESSAGE, SIGHTED_OTHER };
+
+/* A message that is all here and still queued: in `reader`'s ring, or else among the early ones. */
+struct glimpse {
+    const struct envelope *envelope;
+    const char *data;
+    struct reader *reader;
+};
+
+extern unsigned express_calls;
+
+static inline void express_count_call(void)
+{
+    if (UNLIKELY(++express_calls % EXPRESS_CALLS_PER_PROGRESS == 0))
+        wait_drain();
+}
+
+/* Between two looks. Returns false once it is time to wait as usual. */
+static ALWAYS_INLINE bool express_pause(int polls)
+{
+    cpu_relax();
+    return polls < EXPRESS_POLLS && !call_lock_is_wanted();
+}
+
+/* A collective's part of a longer call has an envelope for all of it, and so is not whole. */
+static ALWAYS_INLINE const char *express_whole_data(const struct frame *frame)
+{
+    const struct inline_body *tiny = (const struct inline_body *)frame->body;
+    const struct lead_body *lead = (const struct lead_body *)frame->body;
+    if (LIKELY(frame->kind == FRAME_INLINE))
+        return inline_length(&tiny->envelope) == tiny->envelope.bytes ? tiny->data : NULL;
+    if (frame->kind == FRAME_LEAD && !lead->is_rendezvous &&
+        lead->piece_bytes == lead->envelope.bytes)
+        return frame_payload(frame);
+    return NULL;
+}
+
+/* No posted receive may match what `expected` does. */
+static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
+                                                const struct envelope *expected,
+                                                struct glimpse *glimpse)
+{
+    const struct match_entry *early = match_find_message(&expected->key);
+    if (UNLIKELY(early)) {
+        *glimpse = (struct glimpse){&early->envelope,
+                                    receive_whole_data((struct early_message *)early), NULL};
+    } else {
+        if (UNLIKELY(!sender->reader))
+            return SIGHTED_OTHER;
+        const struct frame *frame = reader_peek(sender->reader);
+        if (!frame)
+            return SIGHTED_NOTHING;
+        *glimpse = (struct glimpse){(const struct envelope *)frame->body, express_whole_data(frame),
+                                    sender->reader};
+    }
+    return LIKELY(glimpse->data && match_keys(&expected->key, &glimpse->envelope->key) &&
+                  envelopes_plainly_agree(glimpse->envelope, expected))
+               ? SIGHTED_MESSAGE
+               : SIGHTED_OTHER;
+}
+
+/* Drops a message whose data has been read. There must have been no progress since its glimpse. */
+static ALWAYS_INLINE void express_take(const struct glimpse *glimpse)
+{
+    if (LIKELY(glimpse->reader))
+        reader_consume(glimpse->reader, CONTAINER_OF(glimpse->envelope, struct frame, body));
+    else
+        receive_drop_message(CONTAINER_OF(glimpse->envelope, struct early_message, entry.envelope));
+}
+
+#endif
