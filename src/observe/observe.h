@@ -55,6 +55,12 @@ static inline void observe_message(int peer, int64_t bytes, bool is_collective)
         profile_count_message(peer, bytes, is_collective);
 }
 
+static inline void observe_frame_from(int peer)
+{
+    if (observe_is_timing())
+        profile_note_frame(peer);
+}
+
 /* A pass of progress has found work, or none. */
 static inline void observe_pass(bool has_worked)
 {

@@ -7,6 +7,7 @@
 #define P2P_EXPRESS_H
 
 #include "check/mismatch.h"
+#include "observe/observe.h"
 #include "p2p/receive.h"
 #include "p2p/wait.h"
 #include "transport/pool.h"
@@ -68,8 +69,11 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
         if (UNLIKELY(!sender->reader))
             return SIGHTED_OTHER;
         const struct frame *frame = reader_peek(sender->reader);
-        if (!frame)
+        if (!frame) {
+            observe_pass(false);
             return SIGHTED_NOTHING;
+        }
+        observe_frame_from(sender->channel.rank);
         *glimpse = (struct glimpse){(const struct envelope *)frame->body, express_whole_data(frame),
                                     sender->reader};
     }
