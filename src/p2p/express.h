@@ -14,7 +14,7 @@
 #include "transport/reader.h"
 
 enum {
-    EXPRESS_POLLS = 128,
+    EXPRESS_POLLS = WAIT_EAGER_POLLS + 64,
     /* A run of express calls must not starve the other queues, windows and collectives. */
     EXPRESS_CALLS_PER_PROGRESS = 32
 };
@@ -39,7 +39,7 @@ static inline void express_count_call(void)
 /* Between two looks. Returns false once it is time to wait as usual. */
 static ALWAYS_INLINE bool express_pause(int polls)
 {
-    cpu_relax();
+    wait_between_polls(polls);
     return polls < EXPRESS_POLLS && !call_lock_is_wanted();
 }
 
@@ -73,6 +73,8 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
             observe_pass(false);
             return SIGHTED_NOTHING;
         }
+        if (LIKELY(frame->kind == FRAME_INLINE))
+            reader_prepare_answer(sender->reader, inline_body_bytes(frame));
         observe_frame_from(sender->channel.rank);
         *glimpse = (struct glimpse){(const struct envelope *)frame->body, express_whole_data(frame),
                                     sender->reader};

@@ -42,6 +42,11 @@ static inline int64_t inline_length(const struct envelope *envelope)
     return (uint8_t)envelope->origin;
 }
 
+static inline int64_t inline_body_bytes(const struct frame *frame)
+{
+    return (int64_t)sizeof(struct envelope) + inline_length((const struct envelope *)frame->body);
+}
+
 /* The sender's side of a rendezvous. */
 struct offer {
     struct send *send; /* only the sender follows it; NULL if there is no rendezvous */

@@ -107,11 +107,11 @@ static ALWAYS_INLINE void store(const struct receive *receive, int64_t offset, i
                     span_address(&receive->data) + offset, bytes);
 }
 
-static ALWAYS_INLINE void take_inline(struct receive *receive, const struct envelope *envelope,
-                                      const char *data)
+static ALWAYS_INLINE void take_whole(struct receive *receive, const struct envelope *envelope,
+                                     const char *data, int64_t length)
 {
-    bind(receive, envelope, inline_length(envelope));
-    store(receive, 0, inline_length(envelope), data);
+    bind(receive, envelope, length);
+    store(receive, 0, length, data);
     finish(receive);
 }
 
@@ -184,7 +184,8 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
 void receive_take(struct receive *receive, struct early_message *message)
 {
     if (message->is_inline)
-        take_inline(receive, &message->entry.envelope, message->data);
+        take_whole(receive, &message->entry.envelope, message->data,
+                   inline_length(&message->entry.envelope));
     else
         take_beginning(receive, message->peer, &message->entry.envelope, extent_of(message),
                        eager_part_of(message));
@@ -202,7 +203,7 @@ static ALWAYS_INLINE struct receive *take_receive_for(const struct envelope *env
 static void keep(struct early_message *message, const struct frame *frame,
                  const struct envelope *envelope)
 {
-    message->entry.envelope = *envelope;
+    envelope_copy(&message->entry.envelope, envelope);
     message->peer = frame_sender(frame);
     message->first_frame = readers.traffic[frame->sender];
     message->is_inline = frame->kind == FRAME_INLINE;
@@ -214,7 +215,7 @@ void receive_handle_inline(const struct frame *frame)
     const struct inline_body *body = (const struct inline_body *)frame->body;
     struct receive *receive = take_receive_for(&body->envelope);
     if (LIKELY(receive)) {
-        take_inline(receive, &body->envelope, body->data);
+        take_whole(receive, &body->envelope, body->data, inline_length(&body->envelope));
         return;
     }
     int64_t length = inline_length(&body->envelope);
@@ -226,11 +227,16 @@ void receive_handle_inline(const struct frame *frame)
 void receive_handle_lead(const struct frame *frame)
 {
     const struct lead_body *lead = (const struct lead_body *)frame->body;
+    struct receive *receive = take_receive_for(&lead->envelope);
+    if (receive && !lead->is_rendezvous && lead->piece_bytes == lead->length &&
+        receive->data.type->dense) {
+        take_whole(receive, &lead->envelope, frame_payload(frame), lead->length);
+        return;
+    }
     struct message_extent extent = {
         .length = lead->length, .eager_bytes = lead->eager_bytes, .arrived = lead->piece_bytes};
     if (lead->is_rendezvous)
         extent.offer = lead->offer;
-    struct receive *receive = take_receive_for(&lead->envelope);
     if (receive) {
         take_beginning(receive, frame_sender(frame), &lead->envelope, &extent,
                        frame_payload(frame));

@@ -24,8 +24,8 @@ static struct recycler sends = {.size = sizeof(struct send)};
 
 /* Writes a piece to the pool, and returns the frame that is to announce it; NULL if there is no
  * room. */
-static struct frame *stage(struct channel *channel, const struct span *data, int64_t offset,
-                           int64_t bytes, struct staged *staged)
+static ALWAYS_INLINE struct frame *stage(struct channel *channel, const struct span *data,
+                                         int64_t offset, int64_t bytes, struct staged *staged)
 {
     if (!channel_has_room(channel))
         return NULL;
@@ -53,8 +53,8 @@ static struct lead_body *write_lead(struct frame *frame, const struct envelope *
 }
 
 /* Sends a message of one piece, if that can be done at once. */
-static bool try_whole(struct endpoint *endpoint, const struct envelope *envelope,
-                      const struct span *data, struct staged *staged)
+static ALWAYS_INLINE bool try_whole(struct endpoint *endpoint, const struct envelope *envelope,
+                                    const struct span *data, struct staged *staged)
 {
     if (data->bytes <= INLINE_BYTES)
         return !endpoint->has_backlog && send_inline(endpoint, envelope, data);

@@ -21,7 +21,7 @@
 #include "transport/switchboard.h"
 
 enum {
-    POLLS_PER_CLOCK_READING = 128,
+    POLLS_PER_CLOCK_READING = 256,
     /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage
      * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
@@ -67,6 +67,11 @@ void wait_start(bool is_for_session)
     wait_is_crowded = segment.size > segment.cores;
 }
 
+static void add_ring(struct endpoint *sender, const struct frame *frame)
+{
+    sender->reader = readers_add_ring(frame, &sender->channel);
+}
+
 static void handle(const struct frame *frame)
 {
     switch (frame->kind) {
@@ -98,7 +103,7 @@ static void handle(const struct frame *frame)
         wire_handle_file(frame);
         break;
     default:
-        endpoint_of(frame_sender(frame))->reader = readers_add_ring(frame);
+        add_ring(endpoint_of(frame_sender(frame)), frame);
     }
 }
 
@@ -169,10 +174,13 @@ static ALWAYS_INLINE bool progress(void)
             continue;
         uint8_t kind = frame->kind;
         observe_frame(frame);
-        if (LIKELY(kind == FRAME_INLINE))
+        if (LIKELY(kind == FRAME_INLINE)) {
+            if (match_receives.length <= 1) /* the wait is probably over */
+                reader_prepare_answer(reader, inline_body_bytes(frame));
             receive_handle_inline(frame);
-        else
+        } else {
             handle(frame);
+        }
         reader_consume(reader, frame);
         if (LIKELY(frame_kind_is_traffic(kind)))
             worked = true;
@@ -301,7 +309,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
             lull.polls % POLLS_PER_CLOCK_READING == 0)
             pass_time(&lull);
         else
-            cpu_relax();
+            wait_between_polls(lull.polls);
     }
 }
 

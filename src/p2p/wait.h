@@ -2,6 +2,7 @@
 #ifndef P2P_WAIT_H
 #define P2P_WAIT_H
 
+#include "base/cpu.h"
 #include "p2p/request.h"
 
 /* Whether a wait is over. It may be called from any thread, with the lock held. */
@@ -13,6 +14,16 @@ extern bool wait_is_crowded;
 extern uint64_t wait_sleeps; /* ever */
 
 void wait_start(bool is_for_session);
+
+/* A pause spares the core's other hardware thread, but delays a short message by a fifth. So the
+ * first microsecond of a wait has none. */
+enum { WAIT_EAGER_POLLS = 256 };
+
+static inline void wait_between_polls(int64_t polls)
+{
+    if (polls > WAIT_EAGER_POLLS)
+        cpu_relax();
+}
 
 void wait_until(wait_condition *is_over, void *argument);
 void wait_for_parts(struct request *request);

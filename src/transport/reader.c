@@ -15,10 +15,11 @@ void readers_start(void)
     readers.each[readers.count++].queue = &readers.mailbox->inbox;
 }
 
-struct reader *readers_add_ring(const struct frame *frame)
+struct reader *readers_add_ring(const struct frame *frame, const struct channel *back)
 {
     struct reader *reader = &readers.each[readers.count++];
     reader->queue = &segment_home(segment.rank)->rings[frame->body[0]];
+    reader->back = back;
     return reader;
 }
 

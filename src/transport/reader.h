@@ -11,6 +11,7 @@ enum { CREDIT_BATCH = QUEUE_FRAMES / 4 };
 struct reader {
     struct queue *queue;
     unsigned position;
+    const struct channel *back; /* to the writer of a ring; NULL for the inbox */
 };
 
 extern struct readers {
@@ -24,7 +25,7 @@ extern struct readers {
 void readers_start(void);
 
 /* For a frame of kind FRAME_RING_TAKEN. */
-struct reader *readers_add_ring(const struct frame *frame);
+struct reader *readers_add_ring(const struct frame *frame, const struct channel *back);
 
 void readers_wake_credit_waiters(void);
 
@@ -48,6 +49,20 @@ static inline const struct frame *reader_peek(const struct reader *reader)
     /* Acquire: pairs with channel_publish. */
     uint8_t lap = atomic_load_explicit(&frame->lap, memory_order_acquire);
     return lap == frame_lap(reader->position) ? frame : NULL;
+}
+
+/* For a frame that may well be answered in kind. Its sender is then watching the place of our next
+ * one, and taking that back from its cache is half of a hop. Begun now, it is over by the time that
+ * the program has made its next call. */
+static inline void reader_prepare_answer(const struct reader *reader, int64_t body_bytes)
+{
+    const struct channel *back = reader->back;
+    if (UNLIKELY(!back || !back->on_ring))
+        return;
+    const char *answer = (const char *)&back->queue->frames[back->position % QUEUE_FRAMES];
+    cpu_prefetch_for_write(answer);
+    if (body_bytes > CACHE_LINE - (int64_t)offsetof(struct frame, body))
+        cpu_prefetch_for_write(answer + CACHE_LINE);
 }
 
 static inline void reader_consume(struct reader *reader, const struct frame *frame)
