@@ -9,7 +9,7 @@ enum {
     LONG_READ = 8 * 1024,
     LONG_WRITE = 32 * 1024,
     LONG_NETWORK_RUN = 1024 * 1024,
-    FEW_RUNS = 4, /* on one host, so many calls take no longer than the rounds of merging */
+    FEW_RUNS = 4,          /* so many calls take no longer than the rounds of merging */
     MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */
 };
 
@@ -38,10 +38,10 @@ static bool merging_pays(const struct file *file, bool writes, struct totals tot
         return false;
     if (!writes && span > totals.runs * TRANSFER_CALL_BYTES + 2 * totals.bytes)
         return false; /* aggregators would read mostly gaps */
-    if (file->hosts > 1)
-        return run < LONG_NETWORK_RUN;
     if (totals.runs <= FEW_RUNS)
         return false;
+    if (file->hosts > 1)
+        return run < LONG_NETWORK_RUN;
     if (writes)
         return run < LONG_WRITE;
     return run < LONG_READ && totals.spans > MERGED_READ_COPIES * totals.bytes;
@@ -49,7 +49,7 @@ static bool merging_pays(const struct file *file, bool writes, struct totals tot
 
 bool plan_never_merges(const struct file *file)
 {
-    return file->hosts == 1 && file->comm->size <= FEW_RUNS && !file->some_view_has_gaps;
+    return file->comm->size <= FEW_RUNS && !file->some_view_has_gaps;
 }
 
 struct plan plan_make(const struct file *file, bool writes, const struct summary *summaries)
