@@ -1,28 +1,36 @@
 /* Synchronisation in which the target takes part: fences, and post, start, complete and wait.
  *
  * As a rule an origin sees its own operations through and then tells the target by a message, which
- * in shared memory also orders its stores. */
+ * in shared memory also orders its stores. Where it can, it saves that round trip by telling the
+ * target how far its orders go. */
 #include "api.h"
 #include "base/error.h"
 #include "coll/coll.h"
+#include "object/hosts.h"
 #include "p2p/wait.h"
 #include "rma/epoch.h"
 #include "rma/message.h"
 #include "rma/origin.h"
 #include "rma/server.h"
 
-enum { FEW_RANKS = 8 };
+enum { FEW_RANKS = 8, FEW_RANKS_ACROSS_HOSTS = 3 };
 
 static int finish_operations(struct win *win)
 {
     return win->server ? origin_flush(win, EVERY_TARGET) : MPI_SUCCESS;
 }
 
+/* Only the target of a dynamic window can tell of a fault. */
+static int hear_of_faults(struct win *win)
+{
+    return win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? finish_operations(win) : MPI_SUCCESS;
+}
+
 /* Each rank marks the end of its orders to every other. That takes one hop, where a flush and a
  * barrier take at least three, but the messages grow with the square of the ranks. */
 static int fence_in_line(struct win *win)
 {
-    int code = win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? finish_operations(win) : MPI_SUCCESS;
+    int code = hear_of_faults(win);
     struct request sends;
     message_init_owner(&sends, win->comm, NULL);
     origin_announce_fence(win, &sends);
@@ -39,7 +47,8 @@ int api_win_fence(int assert, struct win *win)
     TRY(epoch_refuse_open(win, ~EPOCH_OF_FENCE));
     win->has_fence_operations = false;
     win->is_after_fence = !(assert &MPI_MODE_NOSUCCEED);
-    if (win->server && win->comm->size <= FEW_RANKS)
+    if (win->server &&
+        win->comm->size <= (group_hosts(win->comm->group) ? FEW_RANKS_ACROSS_HOSTS : FEW_RANKS))
         return fence_in_line(win);
     int code = finish_operations(win);
     TRY(coll_barrier(COLLECTIVE_Win_fence, win->comm));
@@ -70,10 +79,15 @@ int api_win_post(struct group *group, int assert, struct win *win)
     TRY(translate(win, group, &origins));
     win->is_exposed = true;
     message_init_owner(&win->exposure, win->comm, &type);
+    win->visitor_count = group->size;
+    win->visitors = memory_resize(win->visitors, group->size + 1, sizeof *win->visitors);
     for (int i = 0; i < group->size; i++) {
+        struct visitor *visitor = &win->visitors[i];
+        *visitor = (struct visitor){origins[i], 0};
         if (!(assert &MPI_MODE_NOCHECK))
             message_send(&win->exposure, origins[i], TAG_POST, message_nothing());
-        message_receive(&win->exposure, origins[i], TAG_COMPLETE, message_nothing());
+        message_receive(&win->exposure, origins[i], TAG_COMPLETE,
+                        span_of_bytes(&visitor->accesses, sizeof visitor->accesses));
     }
     free(origins);
     return MPI_SUCCESS;
@@ -102,14 +116,15 @@ int api_win_complete(struct win *win)
 {
     if (!win->started)
         return error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_start is open");
-    int code = finish_operations(win);
+    int code = hear_of_faults(win);
     struct request sends;
     message_init_owner(&sends, win->comm, NULL);
     for (int i = 0; i < win->started_count; i++) {
         win->targets[win->started[i]].epoch = EPOCH_NONE;
-        message_send(&sends, win->started[i], TAG_COMPLETE, message_nothing());
+        origin_announce_completion(win, win->started[i], &sends);
     }
     wait_for_request(&sends);
+    origin_flush_locally(win, EVERY_TARGET);
     free(win->started);
     win->started = NULL;
     return code;
@@ -121,17 +136,26 @@ static int check_exposed(const struct win *win)
                            : error_new(MPI_ERR_RMA_SYNC, "no epoch of MPI_Win_post is open");
 }
 
+static bool exposure_is_over(void *argument)
+{
+    struct win *win = argument;
+    if (win->exposure.pending)
+        return false;
+    for (; win->visitor_count; win->visitor_count--) {
+        const struct visitor *last = &win->visitors[win->visitor_count - 1];
+        if (server_accesses_done(win, last->rank) < last->accesses)
+            return false;
+    }
+    return true;
+}
+
 int api_win_wait(struct win *win)
 {
     TRY(check_exposed(win));
     wait_for_request(&win->exposure);
+    wait_until(exposure_is_over, win);
     win->is_exposed = false;
     return MPI_SUCCESS;
-}
-
-static bool exposure_is_over(void *win)
-{
-    return !((const struct win *)win)->exposure.pending;
 }
 
 int api_win_test(struct win *win, int *flag)

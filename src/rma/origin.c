@@ -1,10 +1,12 @@
 /* Sending orders, and waiting for them. */
 #include "rma/origin.h"
 #include "datatype/image.h"
+#include "p2p/protocol.h"
 #include "p2p/wait.h"
 #include "rma/message.h"
 #include "rma/region.h"
 #include "rma/shared_lock.h"
+#include "transport/courier.h"
 
 /* A long run of operations makes progress this often, so that finished ones do not pile up. */
 enum { TRANSFERS_PER_PROGRESS = 64 };
@@ -14,6 +16,7 @@ struct remote {
     bool is_unacknowledged;
     int rank;
     struct link transfers;
+    uint64_t accesses; /* ever ordered */
 };
 
 /* A place in a list of unfinished transfers. */
@@ -193,10 +196,14 @@ void origin_access(struct win *win, int rank, const struct access *access, struc
     struct target *target = &win->targets[rank];
     if (win->locks_on_demand && !target->lock)
         lock_on_demand(win, rank);
-    struct transfer *transfer = start_access(win, rank, access);
     /* A result acknowledges all that came before it, but only a verdict can tell of a fault. */
-    set_unacknowledged(win, target->remote,
-                       !access->result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC);
+    bool needs_verdict = !access->result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+    courier_holds_frames =
+        needs_verdict && !(request && access->result.bytes) && access->target.bytes <= EAGER_BYTES;
+    struct transfer *transfer = start_access(win, rank, access);
+    courier_holds_frames = false;
+    target->remote->accesses++;
+    set_unacknowledged(win, target->remote, needs_verdict);
     if (request)
         *request = &transfer->request;
     else
@@ -227,6 +234,14 @@ void origin_announce_fence(struct win *win, struct request *owner)
             message_send(owner, rank, TAG_ORDER, span_of_bytes(&fence, ORDER_COMMAND_BYTES));
     LIST_FOR_EACH(link, &win->unacknowledged)
         set_unacknowledged(win, (struct remote *)link, false);
+}
+
+void origin_announce_completion(struct win *win, int rank, struct request *owner)
+{
+    struct remote *remote = remote_of(win, rank);
+    message_send(owner, rank, TAG_COMPLETE,
+                 span_of_bytes(&remote->accesses, sizeof remote->accesses));
+    set_unacknowledged(win, remote, false);
 }
 
 /* Other threads may add transfers meanwhile, which are not waited for. */

@@ -24,4 +24,7 @@ void origin_announce_fence(struct win *win, struct request *owner);
 void origin_flush_locally(struct win *win, int rank);
 int origin_flush(struct win *win, int rank);
 
+/* Tells a target how many accesses it must have carried out before its MPI_Win_wait returns. */
+void origin_announce_completion(struct win *win, int rank, struct request *owner);
+
 #endif

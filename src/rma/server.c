@@ -41,6 +41,7 @@ struct client {
     struct link tasks; /* the first is in hand */
     client_step *next;
     bool is_at_fence;
+    uint64_t accesses; /* ever finished */
     struct lock_claim claim;
     struct fault fault; /* the first since the last verdict */
     struct verdict verdict;
@@ -205,6 +206,7 @@ static void end_task(struct client *client)
     list_remove(&task->link);
     if (UNLIKELY(client->type.twin))
         twin_disown(&client->type);
+    client->accesses += task->order.kind < ACCESS_KINDS;
     if (task->image || task->piece) {
         free(task->image);
         free(task->piece);
@@ -324,6 +326,11 @@ void server_pass_fence(struct win *win)
     requests_advance();
     if (call_threads_multiple)
         wait_notify();
+}
+
+uint64_t server_accesses_done(const struct win *win, int origin)
+{
+    return win->targets[origin].client ? win->targets[origin].client->accesses : 0;
 }
 
 static bool is_idle(void *argument)

@@ -16,4 +16,6 @@ void server_pass_fence(struct win *win);
 /* Once no origin will send another order. It waits for the last replies to leave. */
 void server_stop(struct win *win);
 
+uint64_t server_accesses_done(const struct win *win, int origin);
+
 #endif

@@ -39,6 +39,7 @@ static void destroy(struct object *object)
     for (int rank = 0; rank < win->comm->size; rank++)
         free(win->targets[rank].remote);
     free(win->targets);
+    free(win->visitors);
     if (win->hints)
         object_release(&win->hints->object);
     win->comm->owner = NULL; /* a request may outlast the window */

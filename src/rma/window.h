@@ -62,6 +62,11 @@ struct win {
     int started_count;
     bool is_exposed;
     struct request exposure; /* has a part for each MPI_Win_complete to come */
+    struct visitor {
+        int rank;
+        uint64_t accesses; /* see origin_announce_completion */
+    } * visitors;          /* of the exposure */
+    int visitor_count;     /* of those whose accesses may be unfinished */
 
     /* In shared memory. */
     char *mapping; /* NULL in any other window */

@@ -4,6 +4,8 @@
 
 enum { ROUNDS_PER_PACE = 4 };
 
+bool courier_holds_frames;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static void (*run_errand)(void);

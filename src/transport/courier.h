@@ -14,6 +14,9 @@ enum courier_pace {
     COURIER_IDLE = 1 * SECOND
 };
 
+/* While it is set, frames wait to share a packet with the next one, as those of a burst do. */
+extern bool courier_holds_frames;
+
 /* `errand` runs with the lock held. */
 void courier_start(void (*errand)(void));
 void courier_stop(void);

@@ -143,7 +143,8 @@ static struct packet *add_packet(struct remote *remote, int64_t capacity)
 static struct packet *packet_with_room(struct remote *remote, int64_t payload_bytes)
 {
     int64_t bytes = record_bytes(payload_bytes, FRAME_BODY_BYTES);
-    bool expects_more = remote->burst == burst && remote->in_burst >= UNHELD_FRAMES;
+    bool expects_more =
+        courier_holds_frames || (remote->burst == burst && remote->in_burst >= UNHELD_FRAMES);
     if (!list_is_empty(&remote->unposted)) {
         struct packet *last = packet_of(remote->unposted.previous);
         if (last->transfer.bytes + bytes <= last->capacity)
@@ -235,9 +236,10 @@ void remote_publish(struct remote *remote)
     add_record(packet);
     int64_t now = linux_now();
     burst += now - last_published > BURST_GAP;
-    remote->in_burst = remote->burst == burst ? remote->in_burst + 1 : 1;
+    remote->in_burst = (remote->burst == burst ? remote->in_burst : 0) + !courier_holds_frames;
     remote->burst = burst;
-    if (remote->in_burst > UNHELD_FRAMES && packet->transfer.bytes < HELD_BYTES) {
+    if ((courier_holds_frames || remote->in_burst > UNHELD_FRAMES) &&
+        packet->transfer.bytes < HELD_BYTES) {
         courier_call(COURIER_HURRIED);
         last_published = now;
     } else {
