@@ -18,7 +18,7 @@ PAGES = [
         "--showme:help",
         "compiling",
     ),
-    ("tutti", "look into Tutti and its jobs", "--help", "settings"),
+    ("tutti", "look into Tutti and its jobs", "--help", "troubleshooting"),
 ]
 
 
@@ -43,7 +43,7 @@ def describe(text: str) -> list[str]:
     lines = []
     for line in text.splitlines():
         if line in rows:
-            cut = line.index(" ", column - 1)
+            cut = f"{line:{column}} ".index(" ", column - 1)
             term, meaning = line[:cut].strip(), line[cut:].strip()
             lines += item(term, meaning) if term else [escape(meaning)]
         else:

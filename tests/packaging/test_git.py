@@ -23,3 +23,10 @@ class FromGit(InstallationTest):
         self.check(self.prefix / "bin/pip", "install", "git+" + self.checkout.as_uri())
         shutil.rmtree(self.checkout)
         self.assert_compiles_and_runs(self.prefix)
+
+    def test_source_distribution(self):
+        script = "import pip_wheel; print(pip_wheel.build_sdist('.'))"
+        env = {"PYTHONPATH": str(self.checkout / "packaging")}
+        sdist = self.check(sys.executable, "-B", "-c", script, env=env).strip()
+        self.check("tar", "-xf", sdist, "--one-top-level=unpacked", "--strip-components=1")
+        self.check("diff", "-r", "-x", ".git", "-x", "PKG-INFO", "unpacked", self.checkout)

@@ -101,6 +101,14 @@ void allocation_read(struct host_list *list)
             SCHEDULERS[i].read(list, SCHEDULERS[i].variable);
 }
 
+const char *allocation_variable(void)
+{
+    for (size_t i = 0; i < LENGTH_OF(SCHEDULERS); i++)
+        if (is_present(&SCHEDULERS[i]))
+            return SCHEDULERS[i].variable;
+    return NULL;
+}
+
 bool allocation_is_slurm(void)
 {
     return is_present(&SCHEDULERS[0]);

@@ -34,6 +34,11 @@ void *allocated(void *memory)
 }
 
 /* For the files that are shared with the library. */
+void *memory_array(size_t count, size_t size)
+{
+    return allocated(calloc(count, size));
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
     return allocated(reallocarray(block, count, size));

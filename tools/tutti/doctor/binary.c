@@ -1,0 +1,122 @@
+/* Reads programs and libraries, and never runs them. */
+#include "binary.h"
+
+#include "support.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct contents {
+    char *bytes;
+    size_t length;
+};
+
+static bool map_file(const char *path, struct contents *contents)
+{
+    struct stat status;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC); /* a pipe must not hold this up */
+    if (file < 0)
+        return false;
+    *contents = (struct contents){0};
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        *contents = (struct contents){mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0),
+                                      status.st_size};
+    close(file);
+    return contents->bytes != MAP_FAILED;
+}
+
+/* In this order, since Tutti names the others, and Intel MPI and MVAPICH descend from MPICH. */
+static const struct {
+    enum vendor vendor;
+    const char *text;
+} MARKS[] = {
+    {VENDOR_TUTTI, "mpiexec (Tutti) "},
+    {VENDOR_TUTTI, "Tutti's compiler wrapper"},
+    {VENDOR_TUTTI, "tutti: rank %d: "},
+    {VENDOR_TUTTI, "$ORIGIN/tutti/"}, /* what the wheel has for a link */
+    {VENDOR_INTEL, "I_MPI_ROOT"},
+    {VENDOR_MVAPICH, "MVAPICH"},
+    {VENDOR_OPEN_MPI, "libopen-pal"},
+    {VENDOR_OPEN_MPI, "OPAL_PREFIX"},
+    {VENDOR_MPICH, "MPICH"},
+    {VENDOR_MPICH, "HYDRA"},
+    {VENDOR_OPEN_MPI, "Open MPI"},
+};
+
+const char *vendor_name(enum vendor vendor)
+{
+    static const char *const NAMES[] = {"an unknown MPI", "Tutti",   "MPICH",
+                                        "Intel MPI",      "MVAPICH", "Open MPI"};
+    return NAMES[vendor];
+}
+
+enum vendor binary_vendor(const char *path)
+{
+    struct contents file;
+    enum vendor vendor = VENDOR_UNKNOWN;
+    if (!map_file(path, &file) || !file.length)
+        return vendor;
+    for (size_t i = 0; i < LENGTH_OF(MARKS) && !vendor; i++)
+        if (memmem(file.bytes, file.length, MARKS[i].text, strlen(MARKS[i].text)))
+            vendor = MARKS[i].vendor;
+    munmap(file.bytes, file.length);
+    return vendor;
+}
+
+/* Returns false if the part does not lie within the file. */
+static bool read_part(const struct contents *file, size_t offset, void *part, size_t length)
+{
+    if (offset > file->length || length > file->length - offset || !file->bytes)
+        return false;
+    memcpy(part, file->bytes + offset, length);
+    return true;
+}
+
+static enum binary_kind kind_by_dynamic_section(const struct contents *file, size_t offset)
+{
+    enum binary_kind kind = BINARY_STATIC;
+    for (Elf64_Dyn entry; read_part(file, offset, &entry, sizeof entry); offset += sizeof entry) {
+        if (entry.d_tag == DT_NULL)
+            return kind;
+        if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT)
+            return BINARY_AUDITED;
+        if (entry.d_tag == DT_NEEDED)
+            kind = BINARY_DYNAMIC;
+    }
+    return BINARY_NOT_ELF;
+}
+
+static enum binary_kind kind_by_contents(const struct contents *file)
+{
+    extern const Elf64_Ehdr __ehdr_start; /* the linker's name for this program's own header */
+    Elf64_Ehdr header;
+    if (read_part(file, 0, &header, 2) && memcmp(&header, "#!", 2) == 0)
+        return BINARY_SCRIPT;
+    if (!read_part(file, 0, &header, sizeof header) || memcmp(&header, ELFMAG, SELFMAG) != 0)
+        return BINARY_NOT_ELF;
+    if (header.e_machine != __ehdr_start.e_machine ||
+        header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS])
+        return BINARY_OTHER_MACHINE;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (!read_part(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment))
+            return BINARY_NOT_ELF;
+        if (segment.p_type == PT_DYNAMIC)
+            return kind_by_dynamic_section(file, segment.p_offset);
+    }
+    return header.e_phnum ? BINARY_STATIC : BINARY_NOT_ELF;
+}
+
+enum binary_kind binary_kind(const char *path)
+{
+    struct contents file;
+    if (!map_file(path, &file))
+        return BINARY_UNREADABLE;
+    enum binary_kind kind = kind_by_contents(&file);
+    munmap(file.bytes, file.length);
+    return kind;
+}

@@ -1,0 +1,30 @@
+/* What can be told of a program or library by reading it. */
+#pragma once
+
+#include <stdbool.h>
+
+enum vendor {
+    VENDOR_UNKNOWN,
+    VENDOR_TUTTI,
+    VENDOR_MPICH,
+    VENDOR_INTEL,
+    VENDOR_MVAPICH,
+    VENDOR_OPEN_MPI
+};
+
+const char *vendor_name(enum vendor vendor);
+
+/* Whose launcher, compiler wrapper or MPI library a file is. */
+enum vendor binary_vendor(const char *path);
+
+enum binary_kind {
+    BINARY_UNREADABLE, /* errno says why */
+    BINARY_SCRIPT,
+    BINARY_NOT_ELF,
+    BINARY_OTHER_MACHINE,
+    BINARY_STATIC,
+    BINARY_AUDITED, /* the loader would run code of its choosing, even just to list its libraries */
+    BINARY_DYNAMIC,
+};
+
+enum binary_kind binary_kind(const char *path);

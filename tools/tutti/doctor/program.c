@@ -1,0 +1,209 @@
+/* Which MPI a program links, and whether that fits the launcher. The dynamic loader finds its
+ * libraries, in the mode that runs none of their code. */
+#include "doctor.h"
+#include "substitution.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+enum abi { ABI_NONE, ABI_STANDARD, ABI_MPICH, ABI_OPEN_MPI, ABI_OTHER };
+
+#define REBUILD "compile it again with Tutti's mpicc, mpicxx or mpifort"
+
+struct library {
+    const char *name, *path; /* the path is NULL if the loader finds none */
+    enum abi abi;
+};
+
+struct inquiry {
+    const char *name, *path; /* as the user gave it, and with links followed */
+    enum vendor launcher;
+};
+
+static enum abi abi_of(const char *name)
+{
+    if (text_starts_with(name, "libmpi_abi.so"))
+        return ABI_STANDARD;
+    if (text_is_among(name, strlen(name), "libmpi.so.12 libmpich.so.12"))
+        return ABI_MPICH;
+    if (text_is_among(name, strlen(name), "libmpi.so.20 libmpi.so.40"))
+        return ABI_OPEN_MPI;
+    return text_starts_with(name, "libmpi.so") || text_starts_with(name, "libmpich.so") ? ABI_OTHER
+                                                                                        : ABI_NONE;
+}
+
+static bool is_mpich_kept(void)
+{
+    const char *text = setting_text(SUBSTITUTION_OFF_SETTING);
+    return text && strcmp(text, "0") != 0;
+}
+
+/* As a rank would get them. With our own loader, since the one that the program names could be any
+ * program. */
+static void list_libraries(const void *argument)
+{
+    const struct inquiry *inquiry = argument;
+    Dl_info loader;
+    unsetenv("LD_WARN"); /* which would relocate, and so run the program's IFUNC resolvers */
+    unsetenv("LD_VERBOSE");
+    setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
+    if (inquiry->launcher == VENDOR_TUTTI) {
+        const char *why_not, *auditor = is_mpich_kept() ? NULL : substitution_auditor(&why_not);
+        char *list = substitution_audit_list(auditor, getenv("LD_AUDIT"));
+        setenv("LD_AUDIT", list, 1);
+        free(list);
+    }
+    if (dladdr((void *)getauxval(AT_BASE), &loader))
+        execl(loader.dli_fname, loader.dli_fname, inquiry->path, NULL);
+    die(EXIT_FAILURE, "cannot run the dynamic loader: %m");
+}
+
+/* A line is "\tNAME => PATH (ADDRESS)", "\tPATH (ADDRESS)" or "\tNAME => not found". */
+static struct library parse_library(char *line)
+{
+    char *name = line + 1, *arrow = strstr(name, " => "), *path = arrow ? arrow + 4 : name;
+    char *address = strrchr(path, '(');
+    if (arrow)
+        *arrow = '\0';
+    if (address && address > path)
+        address[-1] = '\0';
+    return (struct library){basename(name), address ? path : NULL, abi_of(basename(name))};
+}
+
+static void judge_standard(const struct inquiry *inquiry, const struct library *mpi)
+{
+    const char *fix = doctor_text("link it again, or put %s first in LD_LIBRARY_PATH",
+                                  doctor_quote_installed("lib"));
+    if (!mpi->path)
+        doctor_complain(fix, "%s cannot find %s; was Tutti moved after it was linked?",
+                        inquiry->name, mpi->name);
+    else if (binary_vendor(mpi->path) != VENDOR_TUTTI)
+        doctor_complain(fix, "%s gets %s from %s, and not from Tutti", inquiry->name, mpi->name,
+                        vendor_name(binary_vendor(mpi->path)));
+}
+
+static void judge_unserved_mpich(const struct inquiry *inquiry, const struct library *mpi)
+{
+    const char *why_not;
+    if (inquiry->launcher != VENDOR_TUTTI)
+        doctor_complain(
+            doctor_text("start it with %s", doctor_quote_installed("bin/mpiexec")),
+            "%s has MPICH's ABI, and the mpiexec on PATH would not give it Tutti%s", inquiry->name,
+            inquiry->launcher == VENDOR_OPEN_MPI ? "; each rank would be a job of its own" : "");
+    else if (!substitution_auditor(&why_not))
+        doctor_complain(REBUILD, "%s has MPICH's ABI, but %s", inquiry->name, why_not);
+    else if (!mpi->path)
+        doctor_complain("unset " SUBSTITUTION_OFF_SETTING, "%s cannot find %s", inquiry->name,
+                        mpi->name);
+}
+
+static void judge(const struct inquiry *inquiry, const struct library *mpi)
+{
+    const char *launcher = vendor_name(inquiry->launcher);
+    if (mpi->abi == ABI_STANDARD)
+        judge_standard(inquiry, mpi);
+    else if (mpi->abi == ABI_OTHER)
+        doctor_complain(REBUILD, "%s links %s, an ABI that Tutti does not have", inquiry->name,
+                        mpi->name);
+    else if (mpi->abi == ABI_OPEN_MPI)
+        doctor_complain(REBUILD "; or start it with Open MPI's mpirun",
+                        "%s has Open MPI's ABI, which %s", inquiry->name,
+                        inquiry->launcher == VENDOR_OPEN_MPI || !inquiry->launcher
+                            ? "Tutti does not have"
+                            : doctor_text("does not run under %s's mpiexec", launcher));
+    else if (!mpi->path || binary_vendor(mpi->path) != VENDOR_TUTTI)
+        judge_unserved_mpich(inquiry, mpi);
+}
+
+/* Returns the first MPI among the libraries. */
+static struct library examine_libraries(const struct inquiry *inquiry, char *listing)
+{
+    struct library mpi = {0};
+    const char *missing = "";
+    for (char *line; (line = strsep(&listing, "\n"));) {
+        if (*line != '\t') {
+            if (strstr(line, "not found")) /* a symbol version */
+                doctor_complain("compile it again on this system", "%s", line);
+            continue;
+        }
+        struct library library = parse_library(line);
+        if (!library.abi && !library.path && !strstr(missing, library.name))
+            missing = doctor_text("%s %s", missing, library.name);
+        else if (library.abi && !mpi.abi)
+            mpi = library;
+        else if (library.abi && library.abi != mpi.abi)
+            doctor_complain("compile it and all its libraries with one MPI",
+                            "%s links two MPIs: %s and %s", inquiry->name, mpi.name, library.name);
+    }
+    if (*missing && mpi.abi < ABI_OPEN_MPI)
+        doctor_complain("install what is missing, or add its folder to LD_LIBRARY_PATH",
+                        "%s cannot find%s", inquiry->name, missing);
+    return mpi;
+}
+
+static void examine_dynamic(const struct inquiry *inquiry)
+{
+    static const char *const ABIS[] = {NULL, "the standard ABI", "MPICH's ABI", "Open MPI's ABI",
+                                       "another ABI"};
+    char *listing;
+    if (!doctor_probe(list_libraries, inquiry, &listing)) {
+        doctor_complain("build or copy it again", "%s cannot be loaded: %s", inquiry->name,
+                        listing);
+        return;
+    }
+    struct library mpi = examine_libraries(inquiry, listing);
+    if (!mpi.abi) {
+        doctor_say("program", "%s links no MPI, though it may load one as it runs", inquiry->name);
+        return;
+    }
+    doctor_say("program", "%s links %s (%s), and gets %s", inquiry->name, mpi.name, ABIS[mpi.abi],
+               mpi.path ? doctor_text("%s, at %s", vendor_name(binary_vendor(mpi.path)), mpi.path)
+                        : "nothing by that name");
+    judge(inquiry, &mpi);
+}
+
+static void examine_file(const struct inquiry *inquiry)
+{
+    const char *name = inquiry->name;
+    switch (binary_kind(inquiry->path)) {
+    case BINARY_UNREADABLE:
+        doctor_complain("check its permissions", "cannot read %s: %m", name);
+        return;
+    case BINARY_NOT_ELF:
+        doctor_complain("name a program, a script or a shared library", "%s is not a program",
+                        name);
+        return;
+    case BINARY_OTHER_MACHINE:
+        doctor_complain(REBUILD, "%s was built for another kind of processor", name);
+        return;
+    case BINARY_SCRIPT:
+        doctor_say("program", "%s is a script; name the program or library that it runs", name);
+        break;
+    case BINARY_STATIC:
+        doctor_say("program", "%s links no shared library, so Tutti cannot serve it", name);
+        break;
+    case BINARY_AUDITED:
+        doctor_say("program", "%s names an audit library; listing its libraries would run that",
+                   name);
+        break;
+    case BINARY_DYNAMIC:
+        examine_dynamic(inquiry);
+    }
+    if (access(inquiry->path, X_OK) != 0 && !strstr(basename(inquiry->path), ".so"))
+        doctor_complain(doctor_text("chmod +x %s", doctor_quote(inquiry->path)),
+                        "%s may not be executed", name);
+}
+
+void program_examine(const char *name, enum vendor launcher)
+{
+    char real[PATH_MAX];
+    const char *on_path = strchr(name, '/') ? NULL : path_find(name);
+    if (realpath(on_path ? on_path : name, real))
+        examine_file(&(struct inquiry){name, real, launcher});
+    else
+        doctor_complain("give its path, or put its folder on PATH", "cannot find %s: %m", name);
+}
