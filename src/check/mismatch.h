@@ -52,9 +52,8 @@ int mismatch_error(const struct mismatch *mismatch);
 void mismatch_describe(struct report *report, const struct mismatch *mismatch,
                        const struct comm *comm);
 
-/* The row of one more rank. */
-void mismatch_add_call(struct text *row, enum disagreement about, peer_id rank,
-                       const struct envelope *call);
+/* What follows the place in the row of one more rank. */
+void mismatch_add_value(struct text *row, enum disagreement about, const struct envelope *call);
 
 /* Such as "4 MPI_INT". */
 void mismatch_add_amount(struct text *text, const struct envelope *envelope);

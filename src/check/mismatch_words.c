@@ -105,10 +105,8 @@ int mismatch_error(const struct mismatch *mismatch)
     return error_new(class_of(mismatch), "%s", text.data);
 }
 
-void mismatch_add_call(struct text *row, enum disagreement about, peer_id rank,
-                       const struct envelope *call)
+void mismatch_add_value(struct text *row, enum disagreement about, const struct envelope *call)
 {
-    place_add_site(row, rank, envelope_site(call));
     text_add(row, "\t");
     add_value(row, about, call);
 }
@@ -118,13 +116,12 @@ static void add_side(struct report *report, const struct mismatch *mismatch, boo
     const struct envelope *side = is_sender ? &mismatch->sent : &mismatch->expected;
     peer_id rank = is_sender ? mismatch->sender : mismatch->receiver;
     struct text row = {0};
+    place_add_site(&row, rank, envelope_site(side));
     if (mismatch_concerns_all(mismatch)) {
-        mismatch_add_call(&row, mismatch->about, rank, side);
+        mismatch_add_value(&row, mismatch->about, side);
     } else if (mismatch->about == DISAGREE_ON_TAKING_PART && !is_sender) {
-        place_add_site(&row, rank, envelope_site(side));
         text_add(&row, "\thas reached MPI_Finalize, and no call took that data");
     } else {
-        place_add_site(&row, rank, envelope_site(side));
         text_add(&row, "\t%s ",
                  is_sender          ? "sends"
                  : side->collective ? "expects"

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { FRAME_LIMIT = 16 };
+enum { FRAME_LIMIT = 48 }; /* solver libraries nest deeply */
 
 struct stack {
     uintptr_t site; /* the frames begin here, or if it is 0 where a signal struck */
@@ -63,7 +63,8 @@ static bool find_file(peer_id peer, uintptr_t address, struct program_file *file
 static void add_mark(struct text *text, peer_id peer, const uintptr_t *frames, int count)
 {
     text_add(text, MARK_START);
-    for (int i = 0; i < count; i++) {
+    size_t limit = (text->length + sizeof text->data) / 2; /* the words after it need room too */
+    for (int i = 0; i < count && text->length <= limit; i++) {
         struct program_file file;
         if (find_file(peer, frames[i], &file))
             text_add(text, "%" PRIxPTR ":%s" FRAME_END, frames[i] - file.start, file.path);

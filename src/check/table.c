@@ -46,6 +46,18 @@ void table_add_rows(struct table *table, struct table_row model, const char *lin
     }
 }
 
+void table_set_place(struct table *table, int rank, const char *place)
+{
+    for (int i = table->count - 1; i >= 0; i--) {
+        struct table_row *row = &table->rows[i];
+        if (row->rank == rank && row->place) {
+            free(row->place);
+            row->place = spelt_out(place, strlen(place));
+            return;
+        }
+    }
+}
+
 static int compare_ranks(const void *a, const void *b)
 {
     const struct table_row *left = a, *right = b;

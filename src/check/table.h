@@ -25,6 +25,9 @@ struct table {
  * is a remark. The rest of each row is that of `model`. */
 void table_add_rows(struct table *table, struct table_row model, const char *lines);
 
+/* Of the last row that a rank has. */
+void table_set_place(struct table *table, int rank, const char *place);
+
 /* Adds such as "ranks 0,2-5": those of the rows that have at least this urgency. */
 void table_name_urgent_ranks(struct text *text, struct table *table, int urgency);
 

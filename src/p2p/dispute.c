@@ -20,6 +20,28 @@ struct running_calls {
 
 /* The first mismatch that met a fatal handler. */
 static struct mismatch fatal;
+static bool fatal_is_in_own_call;
+
+/* Whether this thread's stack is that of an envelope's call, and so shows who called a library. */
+static bool is_this_call(const struct envelope *own)
+{
+    return this_call.function && envelope_site(own) == (uintptr_t)this_call.site &&
+           !(own->collective && history_find(&own->key));
+}
+
+static void keep_if_first(const struct mismatch *mismatch)
+{
+    if (fatal.about)
+        return;
+    fatal = *mismatch;
+    fatal_is_in_own_call = mismatch->receiver == job.rank && is_this_call(&mismatch->expected);
+}
+
+/* The call has ended by now, but has not returned. */
+static bool has_this_call_failed(void)
+{
+    return fatal_is_in_own_call && envelope_site(&fatal.expected) == (uintptr_t)this_call.site;
+}
 
 /* NULL if the communicator has been freed. */
 static struct comm *comm_of(const struct mismatch *mismatch)
@@ -47,8 +69,8 @@ void dispute_fail(struct request *request, const struct mismatch *mismatch)
     if (mismatch_is_only_warning(mismatch) || request->error)
         return;
     request_fail(request, mismatch_error(mismatch));
-    if (!fatal.about && handler_is_fatal(request->comm))
-        fatal = *mismatch;
+    if (handler_is_fatal(request->comm))
+        keep_if_first(mismatch);
 }
 
 /* With a fatal handler the others are left in the call, where the report can find them. */
@@ -78,11 +100,30 @@ static void settle(const struct mismatch *mismatch, bool call_is_over)
     struct comm *comm = comm_of(mismatch);
     bool is_warning = mismatch_is_only_warning(mismatch);
     if (!is_warning && handler_is_fatal(comm))
-        fatal = fatal.about ? fatal : *mismatch;
+        keep_if_first(mismatch);
     else if (is_warning || call_is_over)
         warn(mismatch);
     if (!is_warning || mismatch->about != DISAGREE_ON_OP)
         abandon_call(mismatch, comm);
+}
+
+/* Envelopes name the direct caller only. A side that is still in its call can tell more. */
+static void look_past_libraries(struct report *report)
+{
+    if (has_this_call_failed()) {
+        struct text place = {0};
+        place_add_this_call(&place);
+        table_set_place(&report->table, job.rank, place.data);
+    }
+    if (!fatal.sent.collective || fatal.sender == job.rank)
+        return;
+    struct report answers = {0};
+    struct rank_set sender = {0};
+    rank_set_add(&sender, fatal.sender);
+    interview(&answers, &sender, (struct topic){TOPIC_CALL, fatal.about, fatal.sent.key});
+    for (int i = 0; i < answers.table.count; i++)
+        if (answers.table.rows[i].rank == fatal.sender)
+            table_set_place(&report->table, fatal.sender, answers.table.rows[i].place);
 }
 
 void dispute_report_if_fatal(void)
@@ -101,6 +142,7 @@ void dispute_report_if_fatal(void)
         rank_set_remove(&others, fatal.receiver);
         interview(&report, &others, (struct topic){TOPIC_CALL, fatal.about, fatal.sent.key});
     }
+    look_past_libraries(&report);
     report_end_job(&report, error_class_of(mismatch_error(&fatal)));
 }
 
@@ -141,9 +183,15 @@ bool dispute_describe_call(struct text *row, enum disagreement about, const stru
     struct running_calls running = {0};
     dependencies_visit(add_running, &running);
     const struct envelope *own = find_own(&running, call).envelope;
-    if (own)
-        mismatch_add_call(row, about, job.rank, own);
-    return own;
+    if (!own)
+        return false;
+    if (is_this_call(own) ||
+        (has_this_call_failed() && keys_name_one_call(&fatal.expected.key, call)))
+        place_add_this_call(row);
+    else
+        place_add_site(row, job.rank, envelope_site(own));
+    mismatch_add_value(row, about, own);
+    return true;
 }
 
 /* Returns whether this rank knows of the message's call. */

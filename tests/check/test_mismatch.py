@@ -127,6 +127,24 @@ class Mismatch(SceneTest):
         expected = ["...", "at .../relocated+0x...", "For source lines, install libdw ..."]
         self.fails("freed_handle", 2, *expected, program=program)
 
+    def test_a_deep_library_is_passed_over_on_every_side_of_a_mismatch(self):
+        source, library = self.folder / "solver.c", self.folder / "libsolver.so"
+        source.write_text("""#include <mpi.h>
+            int solve(int depth) {
+                int rank, value = 0;
+                MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+                return 1 + (depth ? solve(depth - 1) : MPI_Allreduce(MPI_IN_PLACE, &value, 1,
+                    MPI_INT, rank ? MPI_MAX : MPI_SUM, MPI_COMM_WORLD));
+            }""")
+        build(source, library, "-g0", "-O0", "-shared", "-fPIC")
+        source, program = self.folder / "user.c", self.folder / "user"
+        source.write_text(
+            "#include <mpi.h>\nint solve(int);\nint main(void) { MPI_Init(0, 0);\nsolve(25); }\n"
+        )
+        build(source, program, "-g", library)
+        rows = ["rank 0 user.c:4 op=MPI_SUM", "ranks 1-2 user.c:4 op=MPI_MAX"]
+        self.fails("", 3, "...disagree on the op...", *rows, program=program)
+
     def test_a_library_without_lines_is_passed_over(self):
         source, library = self.folder / "solver.c", self.folder / "libsolver.so"
         source.write_text("#include <mpi.h>\nint solve(void) { return 1 + MPI_Barrier(0); }\n")
