@@ -161,6 +161,11 @@ class Bystanders(BuildingTest):
                     self.skipTest(f"-fsanitize={sanitizer} does not work here")
                 self.run_one("./program")
 
+    @unittest.skipUnless(shutil.which("valgrind"), "needs valgrind")
+    def test_valgrind_finds_nothing_new(self):
+        self.build("program", "int main(void) { return 0; }")
+        self.run_one("valgrind", "./program", env={"VALGRIND_OPTS": "-q --error-exitcode=1"})
+
     def test_libraries_with_much_static_thread_local_data(self):
         own = '__thread char a[5000] __attribute__((tls_model("initial-exec")));'
         self.library("liba.so", own + "char *get_a(void) { return a; }")

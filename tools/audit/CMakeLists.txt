@@ -29,5 +29,7 @@ else()
 endif()
 set_target_properties(auditor PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_definitions(auditor PRIVATE TUTTI_AUDITOR_STEM="${TUTTI_AUDITOR_STEM}")
+configure_file(valgrind.supp ${destination}/valgrind.supp COPYONLY)
+install(FILES valgrind.supp DESTINATION ${TUTTI_MPICH_FOLDER})
 add_dependencies(auditor mpich_libraries) # mpiexec takes it as the sign that they are there
 add_custom_target(mpich_abi DEPENDS auditor)

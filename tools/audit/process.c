@@ -17,6 +17,11 @@ __attribute__((constructor)) static void remember_start(int argc, char **argv, c
     environment = envp;
 }
 
+const char *process_name(void)
+{
+    return *arguments ? *arguments : "";
+}
+
 const char *process_variable(const char *name)
 {
     for (char **entry = environment; *entry; entry++)

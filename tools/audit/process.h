@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* As the command line has it. */
+const char *process_name(void);
+
 /* `name` ends in '='. An unset variable reads as empty. Only while the program is being loaded. */
 const char *process_variable(const char *name);
 

@@ -1,4 +1,4 @@
-/* Undoes the one harm of having an auditor. glibc then sizes the static thread-local block before
+/* Undoes a harm of having an auditor. glibc then sizes the static thread-local block before
  * it has seen the program's libraries, so ones that need much of it would fail to load: jemalloc,
  * ThreadSanitizer, or one whose OpenMP threadprivate data the program uses. This adds up their
  * needs, and starts the program again with room for them. */

@@ -35,6 +35,25 @@ static void restart_with_library_path(const char *list, const char *entry, const
     process_restart((char *[]){audit, path, NULL});
 }
 
+/* See valgrind.supp. Valgrind splits its options at blanks, so a path cannot have any. */
+static void restart_if_valgrind(void)
+{
+    const char *program = process_name(), *options = process_variable("VALGRIND_OPTS=");
+    if (!bare_after(file_name_in(program, bare_find(program, '\0')), "valgrind"))
+        return;
+    char change[sizeof "VALGRIND_OPTS=--suppressions=valgrind.supp " + sizeof substitute +
+                bare_length(options)];
+    char *added = bare_put(change, "VALGRIND_OPTS="), *end;
+    if (*bare_find(substitute, ' '))
+        end = bare_put(added, "--run-libc-freeres=no ");
+    else
+        end = bare_put(bare_put(bare_put(added, "--suppressions="), substitute), "valgrind.supp ");
+    if (bare_after(options, added))
+        return;
+    bare_put(end, options);
+    process_restart((char *[]){change, NULL});
+}
+
 /* A file name is "libmpi" or Debian's "libmpich", a language, and a version. Returns the language,
  * or NULL for any other name. */
 static const char *language_of(const char *path, const char **version)
@@ -85,6 +104,7 @@ unsigned la_version(unsigned version)
         folder_end = bare_put_part(substitute, entry, name);
         if (version < FIRST_FAST_VERSION)
             restart_with_library_path(list, entry, end);
+        restart_if_valgrind();
         return version;
     }
     return 0;
