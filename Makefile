@@ -104,6 +104,7 @@ lint: packages all
 bench: all
 	bench/compare "$(BUILD)"
 	bench/fortran/run "$(BUILD)"
+	bench/programs/measure "$(BUILD)"
 
 # Only folders that CMake made, whatever BUILD says.
 clean:

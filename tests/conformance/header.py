@@ -56,10 +56,14 @@ def compare_exports(mpi, theirs):
 
 
 def compare_constants(mpi, theirs):
-    """One program prints the value and size of each, and is compiled with both headers."""
     names = re.findall(r"^#define (MPI_\w+) +\S", preprocess(theirs, "-dM"), re.MULTILINE)
     for members in re.findall(r"\benum\b[^{;]*\{([^}]*)\}", preprocess(theirs)):
         names += re.findall(r"\b(MPI_\w+)\s*=", members)
+    return compare_values(mpi, names, theirs, mpi.prefix / "include")
+
+
+def compare_values(mpi, names, theirs, ours):
+    """One program prints the value and size of each, and is compiled with both headers."""
     values = [*names, "sizeof(MPI_Status)"]
     values += [f"offsetof(MPI_Status, MPI_{field})" for field in ("SOURCE", "TAG", "ERROR")]
     source = "#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\nint main(void) {\n"
@@ -68,11 +72,11 @@ def compare_constants(mpi, theirs):
             f'printf("{value} is %lld in %zu bytes\\n", (long long){value}, sizeof({value}));\n'
         )
     program, printed = mpi.work / "constants", []
-    for include in (theirs, mpi.prefix / "include"):
+    for include in (theirs, ours):
         if errors := complaints(compiler(include, "-o", program, "-xc", "-", source=source + "}")):
             return len(names), [line for line in errors if "error" in line]
         printed.append(subprocess.check_output([program], text=True).splitlines())
-    return len(names), [f"{b}, but the standard's {a}" for a, b in zip(*printed) if a != b]
+    return len(names), [f"{b}, but their {a}" for a, b in zip(*printed) if a != b]
 
 
 def run_programs(mpi, theirs):
@@ -96,9 +100,14 @@ def run(mpi, results, is_selected):
         "exports": compare_exports,
         "programs": run_programs,
     }
+    run_checks("header", checks, results, is_selected, mpi, mpi.work / "header")
+
+
+def run_checks(group, checks, results, is_selected, *arguments):
+    """Each check returns how many things it has compared, and its complaints."""
     for topic, check in checks.items():
-        if is_selected(name := f"header/{topic}") and results.wants(name):
-            total, errors = check(mpi, mpi.work / "header")
+        if is_selected(name := f"{group}/{topic}") and results.wants(name):
+            total, errors = check(*arguments)
             print(f"{name}: {total} compared, {len(errors)} complaints")
             outcome = "passed" if total and not errors else "failed"
-            results.add("header", name, outcome, "\n".join(errors))
+            results.add(group, name, outcome, "\n".join(errors))

@@ -1,5 +1,6 @@
 /* The C half of callbacks.F90. */
 #include <mpi.h>
+#include <stddef.h>
 
 static void *attribute(const MPI_Fint *comm, const int *keyval)
 {

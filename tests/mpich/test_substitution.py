@@ -66,7 +66,9 @@ class Substitution(BuildingTest):
         names = ["libmpich.so.12", "libmpichfort.so.12", "libmpichcxx.so.12"]
         for name in names:
             self.library(name, DECOY)
-        self.build("program", TELL + MAIN, INCLUDE, "-Wl,--no-as-needed", *(f"-l:{n}" for n in names))
+        self.build(
+            "program", TELL + MAIN, INCLUDE, "-Wl,--no-as-needed", *(f"-l:{n}" for n in names)
+        )
         for name in names:
             (self.folder / name).unlink()
         self.assertEqual(self.run_one("./program"), "Tutti")
@@ -90,7 +92,9 @@ class Substitution(BuildingTest):
             shutil.copy(self.folder / "libmpi.so.40", self.folder / name)
         for name in ("libmpi.so", "libmpi.so.40", "libmpi.so.120", "libmpi_abi.so.1"):
             with self.subTest(name):
-                self.assertEqual(self.run_one(sys.executable, "-S", "-c", LOAD, f"./{name}"), "decoy")
+                self.assertEqual(
+                    self.run_one(sys.executable, "-S", "-c", LOAD, f"./{name}"), "decoy"
+                )
 
     def test_setting_and_nested_launchers(self):
         self.assertEqual(self.run_one("./program", env={"TUTTI_KEEP_MPICH": "1"}), "decoy")

@@ -29,34 +29,20 @@ static void copy_status(const MPI_Status *from, MPI_Status *to)
 
 /* gfortran's description of a derived type, for a program that keeps one in a CLASS(*). */
 struct type_table {
-    int hash;
+    int hash; /* for SELECT TYPE, which cannot name these types */
     size_t size;
     const void *parent, *initial_value;
     void (*copy)(void);
     const void *finalize, *deallocate;
 };
 
-/* SELECT TYPE compares these. */
-static int hash_of(const char *name)
-{
-    unsigned hash = 0;
-    while (*name)
-        hash = hash * 65599 + *name++;
-    return (int)(hash % 100000000);
-}
-
-#define TYPE_IN(module, name, c_type, copier)                                    \
-    c_type __##module##_MOD___def_init_##module##_Mpi_##name;                    \
-    struct type_table __##module##_MOD___vtab_##module##_Mpi_##name;             \
-    ALIAS(__##module##_MOD___copy_##module##_Mpi_##name, copier);                \
-    __attribute__((constructor)) static void describe_##module##_##name(void)    \
-    {                                                                            \
-        __##module##_MOD___vtab_##module##_Mpi_##name = (struct type_table){     \
-            .hash = hash_of(#module "_Mpi_" #name),                              \
-            .size = sizeof(c_type),                                              \
-            .initial_value = &__##module##_MOD___def_init_##module##_Mpi_##name, \
-            .copy = (void (*)(void))(copier)};                                   \
-    }
+#define TYPE_IN(module, name, c_type, copier)                                \
+    c_type __##module##_MOD___def_init_##module##_Mpi_##name;                \
+    ALIAS(__##module##_MOD___copy_##module##_Mpi_##name, copier);            \
+    struct type_table __##module##_MOD___vtab_##module##_Mpi_##name = {      \
+        .size = sizeof(c_type),                                              \
+        .initial_value = &__##module##_MOD___def_init_##module##_Mpi_##name, \
+        .copy = (void (*)(void))(copier)};
 
 #define TYPE(name, c_type, copier)               \
     TYPE_IN(mpi_constants, name, c_type, copier) \

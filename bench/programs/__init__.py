@@ -1,0 +1,1 @@
+"""Prebuilt programs: how to get them, run them and judge their results."""

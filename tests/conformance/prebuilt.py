@@ -1,0 +1,87 @@
+"""Runs prebuilt programs from Debian and conda-forge, with the loader's proof of Tutti."""
+
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from common import HERE
+
+sys.path.insert(0, str(HERE.parents[1] / "bench"))
+from programs import packages
+from programs.workloads import TESTERS, WORKLOADS, Workload
+
+RANKS = 4
+SECONDS = 900
+MPI_LIBRARY = re.compile(r"calling init: (.*/libmpi(?:ch)?(?:fort|cxx|_abi)?\.so[.\d]*)$", re.M)
+# As ScaLAPACK's testers, the PBLAS's table and the BLACS's write it.
+FAILURES = [
+    r"(?<! 0) FAILED(?!  SKIPPED)|[1-9]\d* tests completed and failed|^ ?Failed",
+    r"^ +\| +P\w+ +\d+ +\d+ +[1-9]|\*\*\* ?ERROR",
+]
+NO_FAILURE = rf"(?ms)\A(?!.*(?:{'|'.join(FAILURES)}))"
+
+
+def prepare(mpi):
+    for package in dict.fromkeys(workload.package for workload in WORKLOADS.values()):
+        packages.installed(package)
+
+
+def launch(mpi, ranks, command, folder, env):
+    """As mpi.launch, with complaints unless every rank has loaded Tutti and no other MPI."""
+    settings = [word for pair in env.items() for word in ("-genv", *pair)]
+    with tempfile.TemporaryDirectory(dir=folder) as logs:
+        # Process ids, which name the loader's logs, repeat between hosts.
+        own_log = 'LD_DEBUG=libs LD_DEBUG_OUTPUT="$0/$PMI_RANK" exec "$@"'
+        status, output = mpi.launch(
+            ranks, [*settings, "sh", "-c", own_log, logs, *command], SECONDS, folder
+        )
+        loaded = {rank: set() for rank in range(ranks)}
+        for log in Path(logs).iterdir():
+            loaded[int(log.stem)].update(MPI_LIBRARY.findall(log.read_text(errors="replace")))
+    ours = mpi.prefix / "lib/tutti/mpich"
+    complaints = [
+        f"rank {rank} loaded {sorted(paths)}"
+        for rank, paths in loaded.items()
+        if {Path(path).parent for path in paths} != {ours}
+    ]
+    return status, output, complaints
+
+
+def tester_workloads():
+    """ScaLAPACK's, and those of the PBLAS and BLACS, each with its right exit status."""
+    folder = min(packages.installed("scalapack").glob(TESTERS.format(abi="mpich")))
+
+    def workload(path, *results):
+        place = path.relative_to(packages.installed("scalapack"))
+        return Workload("scalapack", str(place), [], list(results), [f"{place.parent}/*.dat"])
+
+    for path in sorted(folder.glob("x[sdcz]*")):
+        yield f"scalapack/{path.name}", workload(path, NO_FAILURE, r"(?m)PASSED|^Passed"), 0
+    for path in sorted(folder.glob("PBLAS/*tst")):
+        yield f"pblas/{path.name}", workload(path, NO_FAILURE, r"\| +P\w+ +\d+ +[1-9]\d* +0 "), 0
+    for path in sorted(folder.glob("BLACS/x*")):  # the last thing that these test is aborting
+        yield (
+            f"blacs/{path.name}",
+            workload(path, NO_FAILURE, "PASSED +BLACS_SET", "killed other"),
+            255,
+        )
+
+
+def run(mpi, results, is_selected):
+    programs = [(name, workload, 0) for name, workload in WORKLOADS.items()]
+    for name, workload, right_status in [*programs, *tester_workloads()]:
+        group = f"prebuilt/{name.split('/')[0] if '/' in name else 'programs'}"
+        if not is_selected(name := f"prebuilt/{name}") or not results.wants(name):
+            continue
+        start = time.monotonic()
+        with tempfile.TemporaryDirectory(dir=mpi.work) as folder:
+            env, ranks = workload.prepare(Path(folder)), 2 if workload.only_pairs else RANKS
+            status, output, faults = launch(mpi, ranks, workload.command(), Path(folder), env)
+        faults += workload.faults(output)
+        faults += [] if status == right_status else [f"the exit status is {status}"]
+        faults += ["the checker warned"] if "tutti: warning" in output else []
+        detail = "\n".join([*faults, output[-4000:]])
+        outcome = "failed" if faults else "passed"
+        results.add(group, name, outcome, detail, time.monotonic() - start)
