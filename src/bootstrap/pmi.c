@@ -31,7 +31,7 @@ static int server = -1;
 static bool server_is_ours;
 static int board_version; /* that the launcher offers, or 0 */
 static int enclosed = -1; /* the descriptor that came with a reply */
-static int run; /* see ROLL_KEY_FORMAT */
+static int run;           /* see ROLL_KEY_FORMAT */
 static atomic_bool is_asking;
 static char store_name[NAME_LIMIT];
 static char reply[LINE_LIMIT];

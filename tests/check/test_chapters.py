@@ -1,4 +1,4 @@
-"""Reports about intercommunicators, neighbours, partitions, persistent calls, files and sessions."""
+"""Reports about intercommunicators, neighbours, partitions, persistence, files and sessions."""
 
 from reports import SceneTest
 
@@ -48,5 +48,8 @@ class Chapters(SceneTest):
         self.fails("file_calls_differ", 2, "tutti: ranks ...", *rows)
 
     def test_a_deadlock_through_a_file(self):
-        rows = ["rank 0 @hold_up MPI_Recv...", "rank 1 @held_up MPI_File_write_all: needs rank 0 ..."]
+        rows = [
+            "rank 0 @hold_up MPI_Recv...",
+            "rank 1 @held_up MPI_File_write_all: needs rank 0 ...",
+        ]
         self.fails("file_deadlock", 2, DEADLOCK, *rows)

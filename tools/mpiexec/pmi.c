@@ -3,8 +3,8 @@
  * Requests may be pipelined, and are answered in order. docs/running.md lists the extensions. */
 #include "pmi.h"
 
-#include "boards.h"
 #include "base/parcel.h"
+#include "boards.h"
 #include "bootstrap/roll.h"
 #include "events.h"
 #include "exchange.h"
@@ -127,7 +127,8 @@ static void serve_memory(struct client *client)
         memory->descriptor = memfd_create("tutti", MFD_CLOEXEC);
     send_replies(client);
     if (memory->descriptor < 0 ||
-        (parcel_send(client->watch.fd, answer, strlen(answer), memory->descriptor) < 0 && errno != EPIPE && errno != EBADF)) {
+        (parcel_send(client->watch.fd, answer, strlen(answer), memory->descriptor) < 0 &&
+         errno != EPIPE && errno != EBADF)) {
         char *what = text_format("cannot be given shared memory: %m");
         fail(client, EXIT_FAILURE, what);
         free(what);
