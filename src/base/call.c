@@ -9,20 +9,24 @@ bool call_threads_multiple;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 atomic_int call_contenders;
 
+/* Signal handlers call MPI_Comm_rank and MPI_Abort, and must not wait for the call that they have
+ * interrupted. So the count goes up before the lock is taken, and down after it is dropped. */
 void call_lock(void)
 {
+    if (UNLIKELY(this_call.holds_lock++))
+        return;
     if (UNLIKELY(pthread_mutex_trylock(&lock))) {
         atomic_fetch_add_explicit(&call_contenders, 1, memory_order_relaxed);
         pthread_mutex_lock(&lock);
         atomic_fetch_sub_explicit(&call_contenders, 1, memory_order_relaxed);
     }
-    this_call.holds_lock = true;
 }
 
 void call_unlock(void)
 {
-    this_call.holds_lock = false;
-    pthread_mutex_unlock(&lock);
+    if (LIKELY(this_call.holds_lock == 1))
+        pthread_mutex_unlock(&lock);
+    this_call.holds_lock--;
 }
 
 bool call_yield_lock(void)

@@ -19,8 +19,8 @@ enum language {
 struct call {
     const char *function; /* NULL outside MPI */
     const void *site;     /* the return address in the caller */
-    bool holds_lock;
-    int cause; /* when the call returns MPI_ERR_IN_STATUS: the first error in a status */
+    int holds_lock;       /* over 1 in a signal handler that has interrupted a call */
+    int cause;            /* when the call returns MPI_ERR_IN_STATUS: the first error in a status */
     enum language language; /* set only by the calls that take such a value */
     /* For a crash report: the buffers of the latest call that had any. Its name and then theirs
      * follow each other as strings, up to an empty one. */

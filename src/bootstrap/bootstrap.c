@@ -31,7 +31,7 @@ static const struct sign {
 } signs[] = {
     {"PMI_PORT", pmi_start_on_port, NULL},
     {"PMIX_NAMESPACE", pmix_start, NULL},
-    {"PMI_FD", pmi_start_on_descriptor, NULL}, /* to say that it was closed */
+    {"PMI_FD", pmi_start_on_descriptor, NULL}, /* a wrapper has closed it */
     {"PMI_SIZE", NULL, "Use Tutti's mpiexec"},
     {"OMPI_COMM_WORLD_SIZE", NULL, "Use Tutti's mpiexec"},
     {"MV2_COMM_WORLD_SIZE", NULL, "Use Tutti's mpiexec"},

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MARK "tutti-rank"
@@ -53,13 +55,37 @@ static pid_t parent_of(pid_t pid)
     return parent;
 }
 
-bool lineage_is_from_rank(const char *variable)
+/* The first ancestor that was born without it is the launcher. */
+static bool was_born_with(pid_t pid, const char *variable)
 {
     char entry[512];
     snprintf(entry, sizeof entry, "%s=%s", variable, getenv(variable));
-    /* The first ancestor that was born without it is the launcher. */
-    for (pid_t pid = getppid(); has_record(pid, "environ", '\0', entry); pid = parent_of(pid))
+    return has_record(pid, "environ", '\0', entry);
+}
+
+bool lineage_is_from_rank(const char *variable)
+{
+    for (pid_t pid = getppid(); was_born_with(pid, variable); pid = parent_of(pid))
         if (has_record(pid, "maps", '\n', "/memfd:" MARK))
             return true;
     return false;
+}
+
+int lineage_borrow_socket(const char *variable, int descriptor)
+{
+    pid_t wrapper = getpid(), launcher = getppid();
+    for (; was_born_with(launcher, variable); launcher = parent_of(wrapper))
+        wrapper = launcher;
+    int process = (int)syscall(SYS_pidfd_open, wrapper, 0);
+    if (process < 0)
+        return -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
+    close(process);
+    /* The wrapper may have used the number for something else. */
+    struct ucred peer = {0};
+    getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    if (copy < 0 || peer.pid == launcher)
+        return copy;
+    close(copy);
+    return -1;
 }

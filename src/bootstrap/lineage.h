@@ -10,4 +10,8 @@ void lineage_mark_rank(void);
 /* Whether this variable of a launcher's came down to us from such a process. */
 bool lineage_is_from_rank(const char *variable);
 
+/* Python's subprocess module closes descriptors for its children, but the wrapper that the launcher
+ * gave this variable still has the socket. Returns a copy of it, or -1 where that is denied. */
+int lineage_borrow_socket(const char *variable, int descriptor);
+
 #endif

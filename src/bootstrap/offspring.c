@@ -1,6 +1,7 @@
 /* Starting and reaping the launchers of spawned jobs. */
 #include "bootstrap/offspring.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/program_file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +52,7 @@ void offspring_settle(struct offspring *child, bool has_started)
 static void await_all(int status, void *unused)
 {
     (void)unused;
-    fflush(NULL);
+    process_flush_streams();
     reap(0);
     if (failure && !status)
         exit(failure); /* glibc goes on with the remaining handlers */

@@ -1,8 +1,11 @@
 /* The client side of the PMI-1 wire protocol: lines of key=value words, over a socket. */
 #include "base/error.h"
+#include "base/linux.h"
 #include "base/memory.h"
 #include "base/parcel.h"
+#include "base/process.h"
 #include "bootstrap/launcher.h"
+#include "bootstrap/lineage.h"
 #include "bootstrap/placement.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +53,7 @@ static bool send_line(const char *line)
 
 static bool is_readable_within(int milliseconds)
 {
-    return poll(&(struct pollfd){.fd = server, .events = POLLIN}, 1, milliseconds) > 0;
+    return process_await(server, POLLIN, (int64_t)milliseconds * MILLISECOND);
 }
 
 /* There is one request at a time, so whatever arrives belongs to its reply, which ends with the
@@ -313,11 +316,13 @@ bool pmi_has_descriptor(void)
 
 const struct launcher *pmi_start_on_descriptor(void)
 {
-    if (!pmi_has_descriptor())
+    server = pmi_has_descriptor() ? number_in("PMI_FD")
+                                  : lineage_borrow_socket("PMI_FD", number_in("PMI_FD"));
+    if (server < 0)
         error_die("cannot reach the launcher on descriptor %s; if a wrapper starts this program, "
                   "it must leave that descriptor open",
                   getenv("PMI_FD"));
-    server = take_number("PMI_FD");
+    unsetenv("PMI_FD");
     job.rank = take_number("PMI_RANK");
     job.size = take_number("PMI_SIZE");
     fcntl(server, F_SETFD, FD_CLOEXEC);
@@ -336,7 +341,7 @@ static void connect_to(const char *address)
         error_die("cannot find the launcher at %s: %s", address, gai_strerror(error));
     for (const struct addrinfo *each = list; each && server < 0; each = each->ai_next) {
         server = socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        if (server < 0 || connect(server, each->ai_addr, each->ai_addrlen) != 0) {
+        if (server < 0 || TEMP_FAILURE_RETRY(connect(server, each->ai_addr, each->ai_addrlen))) {
             error = errno;
             close(server);
             server = -1;

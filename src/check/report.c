@@ -2,6 +2,7 @@
 #include "check/report.h"
 #include "base/call.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "check/mode.h"
 #include "transport/arbiter.h"
@@ -10,7 +11,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { HEAD_START = 200 * MILLISECOND }; /* enough to write a report */
@@ -24,10 +24,7 @@ bool report_claim(void)
 
 void report_await_end(void)
 {
-    struct timespec left = {.tv_sec = REPORT_SECONDS};
-    if (job.has_finished)
-        left = (struct timespec){.tv_nsec = HEAD_START};
-    TEMP_FAILURE_RETRY(nanosleep(&left, &left));
+    process_pause(job.has_finished ? HEAD_START : (int64_t)REPORT_SECONDS * SECOND);
 }
 
 static uint64_t hash_text(const char *text)
@@ -96,7 +93,7 @@ void report_warn(struct report *report)
 
 void report_end_job(struct report *report, int error_class)
 {
-    fflush(NULL);
+    process_flush_streams();
     report_print(report);
     bootstrap_abort(error_class);
 }
@@ -105,7 +102,7 @@ void report_write(struct text *text)
 {
     place_add_advice(text);
     /* One write, so that no other rank's output comes in between. */
-    ssize_t written = write(STDERR_FILENO, text->data, text->length);
+    ssize_t written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text->data, text->length));
     (void)written; /* there is nowhere else to say it */
 }
 
@@ -147,12 +144,12 @@ static void give_way_to_lower_ranks(void)
 {
     bootstrap_start();
     for (int rank = job.rank; rank; rank /= 2)
-        usleep(HEAD_START / MICROSECOND);
+        process_pause(HEAD_START);
 }
 
 void report_fatal_error(int code)
 {
-    fflush(NULL);
+    process_flush_streams();
     if (!segment.header)
         give_way_to_lower_ranks();
     if (!report_claim()) {

@@ -1,6 +1,7 @@
 /* A job lives or dies as a whole, so one open stream to each other job is enough to notice. */
 #include "construct/connection.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "bootstrap/offspring.h"
 #include "coll/coll.h"
 #include "p2p/dependency.h"
@@ -8,7 +9,6 @@
 #include "p2p/wait.h"
 #include "transport/stream.h"
 #include "transport/switchboard.h"
-#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -52,9 +52,9 @@ static void end_if_connected(const struct other_job *other)
     const struct comm *comm = find_comm_with(other);
     if (!comm)
         return;
-    fflush(NULL);
+    process_flush_streams();
     if (!offspring_failure())
-        poll(NULL, 0, DEFERENCE_MILLISECONDS);
+        process_pause((int64_t)DEFERENCE_MILLISECONDS * MILLISECOND);
     if (bootstrap_claim_report())
         fprintf(stderr,
                 "tutti: rank %d: another job, which this one is connected to by %s, has died or "
@@ -62,7 +62,7 @@ static void end_if_connected(const struct other_job *other)
                 job.rank, comm_name(comm), stranger_of(other->broken_peer)->card.rank,
                 strerror(other->cause));
     else
-        sleep(SILENCE_SECONDS);
+        process_pause((int64_t)SILENCE_SECONDS * SECOND);
     bootstrap_abort(offspring_failure() ? offspring_failure() : EXIT_FAILURE);
 }
 

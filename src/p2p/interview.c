@@ -1,5 +1,6 @@
 /* Questions and answers for a report. */
 #include "p2p/interview.h"
+#include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "p2p/dispute.h"
 #include "p2p/strict.h"
@@ -78,7 +79,7 @@ void interview(struct report *report, const struct rank_set *ranks, struct topic
 
 void interview_claim_report(void)
 {
-    fflush(NULL);
+    process_flush_streams();
     if (report_claim())
         return;
     for (int64_t began = linux_now(); linux_now() - began < (int64_t)REPORT_SECONDS * SECOND;)

@@ -2,6 +2,7 @@
  * no rank blocks outside MPI, where it would serve nobody. */
 #include "rma/share.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "coll/coll.h"
 #include "transport/handover.h"
 #include <errno.h>
@@ -19,7 +20,7 @@ static int make_and_deliver(int64_t bytes, const struct doorstep *doorsteps, int
     int memory = memfd_create("tutti-window", MFD_CLOEXEC);
     if (memory < 0)
         return -errno;
-    int error = ftruncate(memory, bytes) ? errno : 0;
+    int error = process_size_shared_memory(memory, bytes) ? errno : 0;
     for (int rank = 1; rank < size && !error; rank++) {
         error = doorsteps[rank].error;
         if (!error && handover_send(handover_connect(&doorsteps[rank].address), memory))

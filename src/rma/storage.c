@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/linux.h"
+#include "base/process.h"
 #include "coll/coll.h"
 #include "rma/share.h"
 #include <errno.h>
@@ -55,7 +56,7 @@ static int outcome_error(const struct outcome *outcome, int rank)
                          outcome->wanted, rank, outcome->spare);
     if (outcome->error)
         return error_new(MPI_ERR_NO_MEM, "rank %d cannot get the window's memory: %s", rank,
-                         strerror(outcome->error));
+                         process_shared_memory_error(outcome->error));
     return MPI_SUCCESS;
 }
 

@@ -2,17 +2,19 @@
  * 0's then asks a thread of rank 0, over a plain socket: the fabric is of no use in a signal
  * handler, and rank 0 itself may be far from any MPI call. */
 #include "transport/arbiter.h"
+#include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
 #include "transport/packet.h"
 #include "transport/segment.h"
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
 #define ADDRESS_KEY "tutti-arbiter"
 
-enum { FAILURE = 0, PATIENCE_MILLISECONDS = 1000 };
+enum { FAILURE = 0, PATIENCE = 1 * SECOND };
 
 struct question {
     struct secret secret;
@@ -24,6 +26,7 @@ static bool must_ask;
 static int listener = -1;
 static pthread_t thread;
 
+/* A claim orders nothing else: all that counts is that one of its makers comes first. */
 static bool claim_here(uint64_t hash)
 {
     if (hash == FAILURE)
@@ -40,7 +43,7 @@ static bool claim_here(uint64_t hash)
 
 static bool becomes_ready(int socket, short event)
 {
-    return poll(&(struct pollfd){.fd = socket, .events = event}, 1, PATIENCE_MILLISECONDS) > 0;
+    return process_await(socket, event, PATIENCE);
 }
 
 /* With no answer, two reports are better than none. But rank 0 may have reported and gone, so the
@@ -56,7 +59,7 @@ static bool ask(uint64_t hash)
     if (connection >= 0)
         close(connection);
     if (!is_answered && hash == FAILURE)
-        poll(NULL, 0, PATIENCE_MILLISECONDS);
+        process_pause(PATIENCE);
     return is_ours;
 }
 
@@ -75,6 +78,8 @@ static void *serve(void *unused)
     for (struct pollfd door = {.fd = listener, .events = POLLIN}; !(door.revents & POLLHUP);
          poll(&door, 1, -1)) {
         int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (connection < 0 && errno == EMFILE) /* the caller is still there, so do not spin */
+            process_pause(PATIENCE / 10);
         if (connection < 0)
             continue;
         struct question question;

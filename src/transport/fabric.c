@@ -1,6 +1,7 @@
 /* Tying the parts of the transport between hosts together. */
 #include "transport/fabric.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
 #include "transport/arbiter.h"
@@ -26,7 +27,9 @@ enum {
     QUIET_TIME = 20 * MILLISECOND,
     QUIET_POLL_PERIOD = 50 * MICROSECOND,
     /* A lost peer has most likely died, which the launcher or the peer itself explains better. */
-    FAILURE_GRACE_SECONDS = 5
+    FAILURE_GRACE_SECONDS = 5,
+    /* For probing routes, and for libfabric, which does not say when it runs out. */
+    DESCRIPTORS_TO_START = 48
 };
 
 bool fabric_is_open;
@@ -147,7 +150,10 @@ void fabric_start(void)
 {
     if (placement_host_count() == 1)
         return;
-    linux_allow_descriptors(job.size); /* a socket for each peer */
+    linux_allow_descriptors(DESCRIPTORS_TO_START + job.size); /* a socket for each peer */
+    if (!process_has_spare_descriptors(DESCRIPTORS_TO_START))
+        fabric_die("a job on several hosts needs room for %d more open files; raise ulimit -n",
+                   DESCRIPTORS_TO_START);
     (bootstrap_is_loose() ? open_alone : open_together)(provider.load());
     if (job.has_roll && !atexit(stop_keeping))
         keeper = getpid();
@@ -194,7 +200,7 @@ void fabric_die(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (!arbiter_claim_failure() || !bootstrap_claim_report())
-        sleep(FAILURE_GRACE_SECONDS);
+        process_pause((int64_t)FAILURE_GRACE_SECONDS * SECOND);
     error_die("%s", message);
 }
 
@@ -222,8 +228,8 @@ void fabric_suspect(int rank, int seconds)
 static COLD void report(struct trouble found)
 {
     if (found.cause) {
-        fflush(NULL);
-        sleep(FAILURE_GRACE_SECONDS);
+        process_flush_streams();
+        process_pause((int64_t)FAILURE_GRACE_SECONDS * SECOND);
         fabric_die("host %s lost the connection to rank %d on host %s (%s, on %s: %s)",
                    interface_host_name(), found.rank, directory_host_of(found.rank),
                    fabric_traits.name, fabric_traits.domain, found.cause);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
@@ -21,12 +22,18 @@
 enum { LARGEST_PAGE = 64 * 1024 };
 
 struct segment segment;
+static size_t segment_bytes;
 
 static int checked(long result, const char *action)
 {
-    if (result < 0)
-        error_die("cannot set up shared memory: %s: %s", action, strerror(errno));
-    return (int)result;
+    if (result >= 0)
+        return (int)result;
+    int error = errno;
+    /* The other rank has died, and the launcher must see that before it sees us go. */
+    if (error == EPIPE || error == ECONNRESET || error == ECONNREFUSED)
+        process_pause(SECOND);
+    error_die("cannot set up %zu MB of shared memory (%s): %s", segment_bytes >> 20, action,
+              process_shared_memory_error(error));
 }
 
 static const char *address_key(void)
@@ -62,7 +69,7 @@ static int get_memory(size_t bytes)
         return fetch();
     int memory = job.has_roll ? checked(bootstrap_take_memory(), "fetching it from mpiexec")
                               : checked(memfd_create("tutti", MFD_CLOEXEC), "memfd_create");
-    checked(ftruncate(memory, (off_t)bytes), "ftruncate");
+    checked(process_size_shared_memory(memory, (int64_t)bytes), "setting its size");
     if (!job.has_roll && job.size > 1)
         hand_out(memory);
     return memory;
@@ -118,11 +125,11 @@ void segment_attach(bool is_for_session)
     segment.home_bytes = sizeof(struct home) + (size_t)segment.pool_chunks * CHUNK_BYTES;
     size_t mailboxes = round_up(sizeof(struct segment_header), CACHE_PAIR);
     size_t homes = round_up(mailboxes + segment.size * sizeof(struct mailbox), LARGEST_PAGE);
-    size_t bytes = homes + segment.size * segment.home_bytes;
+    size_t bytes = segment_bytes = homes + segment.size * segment.home_bytes;
 
     int memory = get_memory(bytes);
     char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    checked(base == MAP_FAILED ? -1 : 0, "mmap");
+    checked(base == MAP_FAILED ? -1 : 0, "mapping it");
     close(memory);
     /* Writing a core file would fill in every untouched page. */
     madvise(base, bytes, MADV_DONTDUMP);

@@ -2,6 +2,7 @@
  * other. A process that has used sessions may yet open another, so it stays until it exits. */
 #include "world/membership.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/settings.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
@@ -34,6 +35,7 @@ static pid_t member; /* a forked child is none */
 
 static void join(bool is_for_session)
 {
+    process_reserve_standard_descriptors();
     settings_read();
     bootstrap_start();
     observe_start();

@@ -7,6 +7,7 @@
 #include "base/linux.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "transport/handover.h"
 #include <errno.h>
 #include <inttypes.h>
@@ -16,6 +17,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+enum { RETRY_TIME = 10 * MILLISECOND };
 
 struct service {
     struct link link;
@@ -44,6 +47,8 @@ static void *serve_newest(void *unused)
         int connection = handover_accept(service->listener);
         if (connection < 0 && errno == EINVAL) /* the socket has been shut down */
             return unused;
+        if (connection < 0) /* out of descriptors, and the caller waits until there is one */
+            process_pause(RETRY_TIME);
         handover_send(connection, service->answer);
     }
 }

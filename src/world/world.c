@@ -3,11 +3,11 @@
 #include "api.h"
 #include "base/error.h"
 #include "base/info.h"
+#include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "object/comm.h"
 #include "world/membership.h"
 #include "world/spawn.h"
-#include <stdio.h>
 
 enum world_stage world_stage;
 
@@ -69,7 +69,7 @@ int api_finalize(void)
 int api_abort(struct comm *comm, int errorcode)
 {
     (void)comm; /* the rest of a job could not go on without these ranks */
-    fflush(NULL);
+    process_flush_streams();
     bootstrap_abort(errorcode);
 }
 

@@ -83,8 +83,11 @@ class CommandTest(unittest.TestCase):
 
     def start(self, *words, **options):
         """Starts mpiexec, and leaves it running."""
+        return self.background(MPIEXEC, *words, **options)
+
+    def background(self, *words, **options):
         options.setdefault("stdin", subprocess.PIPE)
-        process = subprocess.Popen([MPIEXEC, *words], **self.options(**options))
+        process = subprocess.Popen(words, **self.options(**options))
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process

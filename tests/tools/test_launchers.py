@@ -57,7 +57,7 @@ class Launchers(CommandTest):
         self.assertEqual(self.output(result), ALONE + "\n")
 
     def test_closed_descriptor(self):
-        result = self.mpiexec("bash", "-c", '"$0" {PMI_FD}>&-', PROBE)
+        result = self.mpiexec("bash", "-c", 'exec {PMI_FD}>&-; "$0"; exit', PROBE)
         self.assertIn("it must leave that descriptor open", result.stderr)
         self.assertEqual((result.returncode, result.stdout), (1, ""))
 

@@ -141,6 +141,8 @@ static _Noreturn __attribute__((noinline)) void become_rank(const struct spawn_r
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher)
         _exit(EXIT_FAILURE);
+    /* Under Yama this lets our descendants, and no others, pull messages from the rank. */
+    prctl(PR_SET_PTRACER, launcher);
     dup2(request->rank == 0 ? request->input_fd : null_fd, STDIN_FILENO);
     dup2(request->output_fd, STDOUT_FILENO);
     dup2(request->error_fd, STDERR_FILENO);
