@@ -2,6 +2,7 @@
 #include "base/parcel.h"
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -21,6 +22,11 @@ static struct cmsghdr *parcel_init(struct parcel *parcel, void *data, size_t byt
     return (struct cmsghdr *)parcel->control;
 }
 
+static ssize_t send_parcel(int socket, const struct parcel *parcel)
+{
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel->message, MSG_NOSIGNAL));
+}
+
 ssize_t parcel_send(int socket, const void *data, size_t bytes, int descriptor)
 {
     struct parcel parcel;
@@ -29,7 +35,15 @@ ssize_t parcel_send(int socket, const void *data, size_t bytes, int descriptor)
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(sizeof descriptor);
     memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL));
+    ssize_t sent = send_parcel(socket, &parcel);
+    /* All of a user's descriptors in transit count against the sender's limit on open ones. */
+    struct rlimit limit;
+    if (sent < 0 && errno == ETOOMANYREFS && !getrlimit(RLIMIT_NOFILE, &limit)) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+        sent = send_parcel(socket, &parcel);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    return sent;
 }
 
 ssize_t parcel_receive(int socket, void *data, size_t capacity, int *descriptor)

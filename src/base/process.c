@@ -86,6 +86,7 @@ int process_size_shared_memory(int memory, int64_t bytes)
 
 const char *process_shared_memory_error(int error)
 {
+    error = error == ETOOMANYREFS ? EMFILE : error;
     return error == EFBIG    ? "the limit on file sizes (ulimit -f) holds for shared memory too"
            : error == ENOMEM ? "out of memory, or of address space (ulimit -v)"
            : error == EMFILE ? "too many open files (ulimit -n)"

@@ -47,6 +47,13 @@ static void use_file(void)
     MPI_File_close(&file);
 }
 
+static void allocate_window(void)
+{
+    MPI_Win window;
+    MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void *){NULL}, &window);
+    MPI_Win_free(&window);
+}
+
 static void meet_and_part(MPI_Comm other)
 {
     MPI_Barrier(other);
@@ -260,6 +267,7 @@ static const struct scene {
     SCENE(brief_work),
     SCENE(work_until_stopped),
     SCENE(use_file),
+    SCENE(allocate_window),
     SCENE(use_port),
     SCENE(serve_until_stopped),
     SCENE(use_spawn),

@@ -1,6 +1,6 @@
 """Under any limit a job either works, or ends with an error that names what ran out."""
 
-from stage import LAYOUTS, SceneTest
+from stage import LAYOUTS, SceneTest, as_user
 
 MB = 1 << 20
 
@@ -51,3 +51,9 @@ class Exhaustion(SceneTest):
         for scene in ("hoard_messages", "hoard_communicators", "hoard_windows"):
             result = self.play(scene, inside=limited("as", 64 * MB), layout=["-n", "1"])
             self.assert_names(result, "out of memory")
+
+    def test_more_ranks_than_descriptors(self):
+        """Linux holds a user's descriptors in transit to the sender's limit, though not root's."""
+        mpiexec, scenes, env = self.copy_for_everyone()
+        words = [*as_user(60001), *limited("nofile", "12:"), mpiexec, "-n", "30", scenes]
+        self.output(self.command(*words, "allocate_window", env=env))
