@@ -2,6 +2,7 @@
 #ifndef TUTTI_TEST_H
 #define TUTTI_TEST_H
 
+#include <malloc.h>
 #include <mpi.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -88,6 +89,13 @@ static inline void *test_alloc(size_t count, size_t size)
     void *memory = calloc(count ? count : 1, size ? size : 1);
     CHECK_MSG(memory, "no memory for %zu items of %zu bytes", count, size);
     return memory;
+}
+
+/* Sanitizers replace malloc and give no figures here, but then they report leaks themselves. */
+static inline long long test_heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (long long)heap.uordblks + (long long)heap.hblkhd;
 }
 
 static inline void test_check_equal(const char *file, int line, const char *text, long long actual,

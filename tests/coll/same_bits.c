@@ -41,6 +41,13 @@ static void check_sums(const char *call, double *sums, int first, int count, MPI
     }
 }
 
+static void check_persistent(const char *call, double *sums, int count, MPI_Request *request)
+{
+    MPI_Start(request);
+    check_sums(call, sums, 0, count, request);
+    MPI_Request_free(request);
+}
+
 static void sum_everywhere(const double *in, double *out, int count)
 {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -51,6 +58,9 @@ static void sum_everywhere(const double *in, double *out, int count)
     check_sums("Allreduce in place", out, 0, count, &request);
     MPI_Iallreduce(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
     check_sums("Iallreduce", out, 0, count, &request);
+    MPI_Allreduce_init(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL,
+                       &request);
+    check_persistent("Allreduce_init", out, count, &request);
 }
 
 static void sum_at_root(const double *in, double *out, int count, int root)
@@ -60,6 +70,9 @@ static void sum_at_root(const double *in, double *out, int count, int root)
     check_sums("Reduce", out, 0, rank == root ? count : 0, &request);
     MPI_Ireduce(in, out, count, MPI_DOUBLE, MPI_SUM, root, MPI_COMM_WORLD, &request);
     check_sums("Ireduce", out, 0, rank == root ? count : 0, &request);
+    MPI_Reduce_init(in, out, count, MPI_DOUBLE, MPI_SUM, root, MPI_COMM_WORLD, MPI_INFO_NULL,
+                    &request);
+    check_persistent("Reduce_init", out, rank == root ? count : 0, &request);
 }
 
 static void sum_scattered(const double *in, double *out, int count)

@@ -1,9 +1,8 @@
-/* Many communicators at once, and flat memory over many lives of each kind of object. An argument
- * sets the number of those lives.
+/* Many communicators at once, and flat memory over many lives of objects that refer to each
+ * other. An argument sets the number of those lives.
  * ranks: alone 2
  */
 #include "support.h"
-#include <malloc.h>
 
 enum { AT_ONCE = 100000, SLACK_BYTES = 64 << 10 };
 
@@ -66,13 +65,11 @@ static void live_once(void)
     MPI_Group_free(&smaller);
 }
 
-/* Sanitizers replace malloc and give no figures here, but then they report leaks themselves. */
 static long long heap_after(long lives)
 {
     for (long i = 0; i < lives; i++)
         live_once();
-    struct mallinfo2 heap = mallinfo2();
-    return (long long)heap.uordblks + (long long)heap.hblkhd;
+    return test_heap_bytes();
 }
 
 int main(int argc, char **argv)

@@ -5,6 +5,7 @@ target_link_libraries(work PUBLIC mpi_abi)
 set(work $<TARGET_OBJECTS:work> $<TARGET_OBJECTS:test_support_p2p>
          $<TARGET_OBJECTS:test_support_coll>)
 
+tutti_add_mpi_test(lives.c)
 tutti_add_mpi_test(soak.c ${work})
 
 add_executable(deny deny.c)

@@ -7,7 +7,6 @@
 #include "work.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <signal.h>
 
 /* Caches of requests and messages fill up to a limit. */
@@ -18,12 +17,6 @@ static volatile sig_atomic_t was_stopped;
 static void note_stop(int signal)
 {
     was_stopped = signal;
-}
-
-static long long heap_bytes(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-    return (long long)heap.uordblks + (long long)heap.hblkhd;
 }
 
 static int descriptors(void)
@@ -53,13 +46,13 @@ int main(int argc, char **argv)
     signal(SIGCONT, note_stop);
     work_start(MPI_THREAD_SINGLE);
     double wanted = argc > 1 ? strtod(argv[1], NULL) : 0, seconds = run_lap();
-    long long heap = heap_bytes(), laps = 1;
+    long long heap = test_heap_bytes(), laps = 1;
     int open_before = descriptors();
     do {
         seconds += run_lap();
         laps++;
     } while (seconds < wanted);
-    heap = heap_bytes() - heap;
+    heap = test_heap_bytes() - heap;
     if (rank == 0)
         printf("%lld rounds in %.0f s; the heap grew by %lld KB\n", laps * ROUNDS_PER_LAP, seconds,
                heap / KB);

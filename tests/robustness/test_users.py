@@ -1,22 +1,22 @@
-"""Another user gets nothing from a job. Both users, and the job's network, are the test's own."""
+"""Another user gets nothing from a job. The test makes up both users."""
 
 import sys
 from pathlib import Path
 
+import test_launchers
 from harness import PATIENCE
 from stage import SceneTest, as_user
 
 OWNER, OTHER = 60001, 60002
+LISTENING = "00010000"
 
-# Calls at every listening socket, and prints how many bytes and descriptors it was given.
+# Calls at some abstract sockets, and prints how many bytes and descriptors it is given.
 CALLER = r"""
-import socket
-lines = [line.split() for line in open("/proc/net/unix")]
-calls = []
-for name in [words[-1] for words in lines if words[3] == "00010000"]:
-    calls.append(socket.socket(socket.AF_UNIX))
-    calls[-1].connect("\0" + name[1:])
-print(len(calls), flush=True)
+import socket, sys
+calls = [socket.socket(socket.AF_UNIX) for _ in sys.argv[1:]]
+for call, name in zip(calls, sys.argv[1:]):
+    call.connect("\0" + name)
+print("connected", flush=True)
 given = 0
 for call in calls:
     try:
@@ -30,51 +30,54 @@ print(given)
 
 
 class Users(SceneTest):
-    def start_job(self, scene):
-        """Rank 1 is held back until a file named "go" appears."""
-        mpiexec, scenes, self.env = self.copy_for_everyone()
+    def setUp(self):
+        super().setUp()
+        self.launcher, self.scenes, self.env = self.copy_for_everyone()
         self.need("unshare", "--net", *as_user(OTHER), sys.executable, "-c", "")
-        hold = 'echo $$; while [ $PMI_RANK = 1 ] && [ ! -e go ]; do sleep 0.01; done; exec "$@"'
-        words = ["unshare", "--net", *as_user(OWNER), mpiexec, "-n", "2", "sh", "-c", hold, "sh"]
-        self.job = self.background(*words, scenes, scene, env=self.env)
-        self.ranks = [int(self.job.stdout.readline()) for _ in range(2)]
 
-    def call(self, user):
-        words = ["nsenter", "--net", f"--target={self.job.pid}", *as_user(user)]
-        caller = self.background(*words, sys.executable, "-c", CALLER)
-        self.assertGreater(int(caller.stdout.readline()), 0)
+    def call(self, names, outside=()):
+        caller = self.background(*outside, *as_user(OTHER), sys.executable, "-c", CALLER, *names)
+        self.assertEqual(caller.stdout.readline(), "connected\n")
         return caller
 
-    def finish(self):
-        (self.folder / "stop").touch()
-        self.assertEqual((self.job.communicate(timeout=PATIENCE)[1], self.job.returncode), ("", 0))
+    def assert_ends(self, process, output=""):
+        self.assertEqual(process.communicate(timeout=PATIENCE), (output, ""))
+        self.assertEqual(process.returncode, 0)
 
-    def rank_listens(self):
-        lines = map(str.split, Path(f"/proc/{self.job.pid}/net/unix").read_text().splitlines())
-        listeners = {f"socket:[{words[6]}]" for words in lines if words[3] == "00010000"}
-        links = self.command("readlink", *self.descriptors()).stdout.split()
-        return listeners.intersection(links)
+    def test_cannot_take_a_ranks_place(self):
+        """Under another launcher, rank 0 hands out the shared memory."""
+        server = test_launchers.TerseServer(2)
+        self.addCleanup(server.door.close)
 
-    def descriptors(self):
-        return [path for pid in self.ranks for path in Path(f"/proc/{pid}/fd").iterdir()]
+        def start_rank(rank):
+            env = {"PMI_PORT": f"127.0.0.1:{server.door.getsockname()[1]}", "PMI_ID": str(rank)}
+            return self.background(*as_user(OWNER), self.scenes, "brief_work", env=self.env | env)
 
-    def test_cannot_take_a_ranks_place_at_the_start(self):
-        self.start_job("brief_work")
-        self.wait_until(self.rank_listens)
-        caller = self.call(OTHER)
-        (self.folder / "go").touch()
-        self.assertEqual(caller.communicate(timeout=PATIENCE), ("0\n", ""))
-        self.finish()
+        server.store["PMI_process_mapping"] = "(vector,(0,1,2))"
+        first = start_rank(0)
+        self.wait_until(lambda: "tutti-memory-0" in server.store)
+        caller = self.call([server.store["tutti-memory-0"]])
+        second = start_rank(1)
+        self.assert_ends(caller, "0\n")
+        self.assert_ends(first)
+        self.assert_ends(second)
 
     def test_cannot_read_or_query_a_running_job(self):
-        (self.folder / "go").touch()
-        self.start_job("serve_until_stopped")
-        self.assertEqual(self.job.stdout.readline(), "serving\n")
-        self.assertEqual(self.call(OTHER).communicate(timeout=PATIENCE), ("0\n", ""))
-        mapped = [path for pid in self.ranks for path in Path(f"/proc/{pid}/map_files").iterdir()]
-        shared = [path for path in mapped if "memfd" in str(path.readlink())]
-        paths = [*shared, *self.descriptors(), *(f"/proc/{pid}/mem" for pid in self.ranks)]
+        """The job has a network namespace of its own, so every socket there is the job's."""
+        words = [self.launcher, "-n", "2", "sh", "-c", 'echo $$; exec "$0" serve_until_stopped']
+        job = self.background("unshare", "--net", *as_user(OWNER), *words, self.scenes, env=self.env)
+        *pids, _ = sorted(job.stdout.readline().strip() for _ in range(3))
+        sockets = map(str.split, Path(f"/proc/{job.pid}/net/unix").read_text().splitlines())
+        names = [words[-1][1:] for words in sockets if words[3] == LISTENING]
+        self.assertGreaterEqual(len(names), 3)  # tutti where, a published name and a port
+        self.assert_ends(self.call(names, ["nsenter", "--net", f"--target={job.pid}"]), "0\n")
+
+        ranks = [Path("/proc", pid) for pid in pids]
+        paths = [path for rank in ranks for path in [*rank.glob("map_files/*"), *rank.glob("fd/*")]]
+        paths = [path for path in paths if "memfd" in str(path.readlink())]
+        self.assertTrue(paths)
+        paths += [rank / "mem" for rank in ranks]
         refusals = self.command(*as_user(OTHER), "head", "-c1", *paths).stderr
         self.assertEqual(refusals.count("Permission denied"), len(paths))
-        self.assertTrue(shared)
-        self.finish()
+        (self.folder / "stop").touch()
+        self.assert_ends(job)
