@@ -30,9 +30,8 @@ struct receive {
 /* A message that no receive has taken yet. */
 struct early_message {
     struct match_entry entry;
-    peer_id peer;
-    unsigned first_frame; /* see struct departure */
-    bool is_inline;
+    unsigned peer : 31, is_inline : 1; /* so that a tiny one takes 96 bytes of heap, not 112 */
+    unsigned first_frame;              /* see struct departure */
     _Alignas(8) char data[]; /* if inline, else a `struct message_extent` and then the eager part */
 };
 
