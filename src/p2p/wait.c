@@ -25,6 +25,7 @@ enum {
     /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage
      * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
+    SHARED_SPIN_TIME = 500,
     YIELD_TIME = 3 * MILLISECOND,
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
@@ -55,6 +56,8 @@ uint64_t wait_sleeps;
 unsigned express_calls;
 
 static bool some_thread_polls;
+static bool
+    threads_have_met; /* in a wait, ever. Then the poller may be keeping one from its core */
 static struct link followers = LIST_INITIALIZER(followers);
 
 void wait_start(bool is_for_session)
@@ -285,7 +288,7 @@ static NO_INLINE void pass_time(struct lull *lull)
         lull->next_sleep = FIRST_SLEEP;
     }
     lull->length = now - lull->began;
-    if (!wait_is_crowded && lull->length < SPIN_TIME)
+    if (!wait_is_crowded && lull->length < (threads_have_met ? SHARED_SPIN_TIME : SPIN_TIME))
         return;
     if (lull->length >= YIELD_TIME || rivals_are_present(now))
         doze(lull);
@@ -305,8 +308,8 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
         }
         if (lull.polls++ == 0)
             lull.began = lull.length = 0;
-        if (wait_is_crowded || fabric_is_open || switchboard_is_open || lull.length >= SPIN_TIME ||
-            lull.polls % POLLS_PER_CLOCK_READING == 0)
+        if (wait_is_crowded || fabric_is_open || switchboard_is_open || threads_have_met ||
+            lull.length >= SPIN_TIME || lull.polls % POLLS_PER_CLOCK_READING == 0)
             pass_time(&lull);
         else
             wait_between_polls(lull.polls);
@@ -319,6 +322,7 @@ static void follow(wait_condition *is_over, void *argument)
     struct follower self = {
         .is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
     wait_notify();
+    threads_have_met = true;
     list_append(&followers, &self.link);
     observe_pass(false);
     while (some_thread_polls && !is_over(argument))
