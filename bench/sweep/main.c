@@ -10,14 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { BATCHES = 3, KEPT_BYTES = 512 << 20 /* in each buffer, by all ranks together */ };
-
-const struct family *family;
-const struct operation *operation;
-int count, rank, size, left, right, partner;
-double *out, *in;
-long turn;
-char *program, *folder;
+enum { BATCHES = 3 };
 
 static const struct family *const single_threaded[] = {message_families,
                                                        collective_families,
@@ -32,13 +25,6 @@ static const struct family *const single_threaded[] = {message_families,
 /* Peers must be told that these jobs have more to run than their ranks. */
 static const struct family *const multithreaded[] = {thread_families, process_families, NULL};
 static const struct family *const *tables;
-
-void wrong(const char *file, int line)
-{
-    fprintf(stderr, "%s:%d: wrong result on rank %d\n", file, line, rank);
-    MPI_Abort(WORLD, 3);
-    exit(3);
-}
 
 /* Leaves `family` and `operation` at the case of that name. With no name it lists all. */
 static bool find_case(const char *wanted, FILE *list)
@@ -59,19 +45,6 @@ static bool find_case(const char *wanted, FILE *list)
     return false;
 }
 
-static void reserve_buffers(long bytes)
-{
-    static long capacity;
-    if (bytes <= capacity && capacity * size <= KEPT_BYTES)
-        return;
-    free(out);
-    free(in);
-    capacity = bytes;
-    out = calloc(bytes, 1);
-    in = calloc(bytes, 1);
-    CHECK(out && in);
-}
-
 static double now(void)
 {
     struct timespec time;
@@ -85,12 +58,7 @@ static double time_batch(int times)
 {
     MPI_Barrier(WORLD);
     double began = now();
-    if (family->repeat)
-        family->repeat(times);
-    for (int i = 0; !family->repeat && i < times; i++) {
-        turn++;
-        operation->run();
-    }
+    repeat_case(times);
     double ends[] = {-began, now()};
     MPI_Allreduce(MPI_IN_PLACE, ends, 2, MPI_DOUBLE, MPI_MAX, WORLD);
     return ends[0] + ends[1];
@@ -115,15 +83,9 @@ static double time_call(double budget)
 static double time_point(const char *name, long bytes, double budget)
 {
     CHECK(find_case(name, NULL));
-    count = (int)(bytes / sizeof(double));
-    reserve_buffers((operation->shape == BLOCK_EACH ? size * bytes : bytes) + sizeof(double));
-    if (family->begin)
-        family->begin();
+    begin_point(bytes);
     double seconds = time_call(budget);
-    if (family->end)
-        family->end();
-    reserve_buffers(sizeof(double));
-    MPI_Barrier(WORLD);
+    end_point();
     return seconds;
 }
 
@@ -148,6 +110,7 @@ static void warm_up(void)
 
 static void serve(void)
 {
+    find_neighbours();
     char name[128];
     snprintf(name, sizeof name, "%d", rank);
     FILE *orders = open_pipe(name, "r"), *answers = open_pipe("answers", "w");
@@ -181,15 +144,6 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, has_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     MPI_Comm parent;
     MPI_Comm_get_parent(&parent);
-    MPI_Comm_rank(WORLD, &rank);
-    MPI_Comm_size(WORLD, &size);
-    CHECK(size > 1 || parent != MPI_COMM_NULL);
-    left = (rank + size - 1) % size;
-    right = (rank + 1) % size;
-    int first_half = size - size / 2;
-    partner = rank >= first_half ? rank - first_half
-              : rank < size / 2  ? rank + first_half
-                                 : MPI_PROC_NULL;
     if (parent == MPI_COMM_NULL)
         serve();
     else /* started by the case that times spawning */

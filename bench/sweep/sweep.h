@@ -49,6 +49,13 @@ extern long turn; /* differs in every call, so that stale data fails the checks 
 extern char *program, *folder;
 
 void wrong(const char *file, int line);
+void find_neighbours(void);
+void reserve_buffers(long bytes);
+
+/* For `family` and `operation`. */
+void begin_point(long bytes);
+void repeat_case(int times);
+void end_point(void);
 
 /* These two touch one double in each cache line. */
 static inline void fill(double *data, long doubles, double value)

@@ -8,6 +8,8 @@
 
 struct request;
 
+extern uint64_t coll_steps; /* ever run */
+
 int coll_barrier(enum collective_kind kind, struct comm *comm);
 int coll_allgather_bytes(enum collective_kind kind, const void *mine, void *all, int64_t bytes_each,
                          struct comm *comm);

@@ -7,8 +7,11 @@
 #include "p2p/dispute.h"
 #include "p2p/wait.h"
 
+uint64_t coll_steps;
+
 static void run_step(struct coll *coll)
 {
+    coll_steps++;
     coll_step *step = coll->next;
     coll->next = NULL;
     if (!abandon_stops(&coll->request, &coll->envelope.key))

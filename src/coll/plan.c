@@ -43,10 +43,14 @@ static double fold_cost(int operands, double message, double copy)
     return (operands - 1) * (message + (operands == 2 ? 1 : 2) * copy);
 }
 
-/* In shared memory one copy serves all receivers. */
+/* In shared memory one copy serves many receivers, but each is told of every chunk. */
 static double spread_cost(int members, double message, double copy, enum reach reach)
 {
-    return (members - 1) * message + (reach == REACH_NETWORK ? members - 1 : 1) * copy;
+    if (reach == REACH_NETWORK)
+        return (members - 1) * (message + copy);
+    int64_t chunks = 1 + (int64_t)(copy / memory.byte) / CHUNK_BYTES;
+    return (double)((members - 1) * chunks) * message +
+           (double)divide_up(members, SEND_MANY_LIMIT) * copy;
 }
 
 static double tree_duration(enum plan_goal goal, enum reach reach, const struct tree *tree,

@@ -20,6 +20,7 @@ struct message_extent {
 };
 
 struct recycler receive_recycler = {.size = sizeof(struct receive)};
+uint64_t receive_announced_bytes;
 int64_t receives_under_way;
 struct link receives_pullable = LIST_INITIALIZER(receives_pullable);
 
@@ -227,6 +228,7 @@ void receive_handle_inline(const struct frame *frame)
 void receive_handle_lead(const struct frame *frame)
 {
     const struct lead_body *lead = (const struct lead_body *)frame->body;
+    receive_announced_bytes += lead->length;
     struct receive *receive = take_receive_for(&lead->envelope);
     if (receive && !lead->is_rendezvous && lead->piece_bytes == lead->length &&
         receive->data.type->dense) {

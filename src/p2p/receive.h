@@ -36,8 +36,9 @@ struct early_message {
 };
 
 extern struct recycler receive_recycler;
-extern int64_t unmatched_bytes;    /* held for messages that are not inline */
-extern int64_t receives_under_way; /* matched, with data yet to come */
+extern int64_t unmatched_bytes;          /* held for messages that are not inline */
+extern uint64_t receive_announced_bytes; /* by every FRAME_LEAD handled */
+extern int64_t receives_under_way;       /* matched, with data yet to come */
 
 /* Makes a receive that is a part of `owner`. The caller fills in its envelope and then starts it.
  */

@@ -19,6 +19,7 @@ struct staged {
 };
 
 struct link sends_offered = LIST_INITIALIZER(sends_offered);
+uint64_t send_staged_bytes;
 
 static struct recycler sends = {.size = sizeof(struct send)};
 
@@ -34,6 +35,7 @@ static ALWAYS_INLINE struct frame *stage(struct channel *channel, const struct s
         if (!pool_allocate(channel, bytes, &staged->payload))
             return NULL;
         span_read(data, offset, bytes, staged->payload.data);
+        send_staged_bytes += bytes;
         staged->offset = offset;
         staged->bytes = bytes;
     }

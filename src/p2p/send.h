@@ -31,6 +31,8 @@ struct send {
 /* The rendezvous that wait for a receive. */
 extern struct link sends_offered;
 
+extern uint64_t send_staged_bytes; /* ever */
+
 /* For a message that starts with the endpoint's next frame. */
 static inline struct departure send_next_departure(struct endpoint *endpoint)
 {

@@ -1,27 +1,63 @@
-/* Performance variables. They show numbers that the library keeps anyway, or counts only as it goes
- * to sleep, so they cost a message nothing. A counter's handle holds its difference from one. */
+/* Performance variables. They show numbers that the library keeps anyway, or counts only off the
+ * path of a tiny message. A counter's handle holds its difference from one. */
 #include "api.h"
+#include "bootstrap/bootstrap.h"
 #include "check/history.h"
+#include "coll/coll.h"
 #include "p2p/receive.h"
+#include "p2p/send.h"
 #include "p2p/wait.h"
 #include "tool/tool.h"
+#include "transport/reader.h"
+
+/* These four are sums over the peers, made when they are read. */
+static uint64_t frames_sent, frames_received, network_frames_sent, network_frames_received;
+
+/* A peer's own counts wrap around at 2^32. */
+static void count_frames(void)
+{
+    frames_sent = frames_received = network_frames_sent = network_frames_received = 0;
+    for (int rank = 0; endpoints && rank < job.size; rank++) {
+        unsigned sent = endpoints[rank] ? endpoints[rank]->channel.traffic : 0;
+        unsigned received = readers_traffic_from(rank);
+        frames_sent += sent;
+        frames_received += received;
+        network_frames_sent += peer_is_on_this_machine(rank) ? 0 : sent;
+        network_frames_received += peer_is_on_this_machine(rank) ? 0 : received;
+    }
+}
 
 static const struct variable {
     const char *name, *description;
     const uint64_t *source;
-    bool is_counter; /* or else a level, which can only be read */
+    bool is_counter;       /* or else a level, which can only be read */
+    void (*refresh)(void); /* or NULL */
 } variables[] = {
     {"posted_receives", "the receives that wait for a message", (uint64_t *)&match_receives.length,
-     false},
+     false, NULL},
     {"unexpected_messages", "the messages that wait for a receive",
-     (uint64_t *)&match_messages.length, false},
+     (uint64_t *)&match_messages.length, false, NULL},
     {"unexpected_bytes", "the data kept for those messages, but for tiny ones",
-     (uint64_t *)&unmatched_bytes, false},
+     (uint64_t *)&unmatched_bytes, false, NULL},
     {"receives_under_way", "the receives that have a message, and wait for the rest of its data",
-     (uint64_t *)&receives_under_way, false},
+     (uint64_t *)&receives_under_way, false, NULL},
     {"collective_calls", "the collective operations finished, the library's own among them",
-     &history.count, true},
-    {"sleeps", "the times that a wait has gone to sleep", &wait_sleeps, true},
+     &history.count, true, NULL},
+    {"sleeps", "the times that a wait has gone to sleep", &wait_sleeps, true, NULL},
+    {"frames_sent", "the frames of messages sent to ranks of this job", &frames_sent, true,
+     count_frames},
+    {"frames_received", "the same, received", &frames_received, true, count_frames},
+    {"network_frames_sent", "those sent to other hosts", &network_frames_sent, true, count_frames},
+    {"network_frames_received", "those received from other hosts", &network_frames_received, true,
+     count_frames},
+    {"bytes_staged", "the data copied to buffers that receivers read, but for tiny messages",
+     &send_staged_bytes, true, NULL},
+    {"bytes_received",
+     "the data of the messages that have come by way of the matching queues, but "
+     "for tiny ones",
+     &receive_announced_bytes, true, NULL},
+    {"collective_steps", "the rounds of messages that collective algorithms have begun",
+     &coll_steps, true, NULL},
 };
 const int tool_performance_count = ARRAY_LENGTH(variables);
 
@@ -44,15 +80,22 @@ static int class_of(const struct variable *variable)
     return variable->is_counter ? MPI_T_PVAR_CLASS_COUNTER : MPI_T_PVAR_CLASS_LEVEL;
 }
 
+static uint64_t read_source(const struct variable *variable)
+{
+    if (variable->refresh)
+        variable->refresh();
+    return *variable->source;
+}
+
 static uint64_t value_of(const struct reading *reading)
 {
-    return reading->base + (reading->is_running ? *reading->variable->source : 0);
+    return reading->base + (reading->is_running ? read_source(reading->variable) : 0);
 }
 
 static void set_value(struct reading *reading, uint64_t value, bool is_running)
 {
     reading->is_running = is_running;
-    reading->base = value - (is_running ? *reading->variable->source : 0);
+    reading->base = value - (is_running ? read_source(reading->variable) : 0);
 }
 
 /* Handles are addresses, which are followed only once they have been found in their list. */

@@ -1,0 +1,20 @@
+# The counts of bench/counts, held to what each operation needs.
+set(bench ${PROJECT_SOURCE_DIR}/bench)
+add_executable(counts ${bench}/counts/counts.c ${bench}/sweep/point.c ${bench}/sweep/collectives.c
+               ${bench}/sweep/objects.c)
+target_link_libraries(counts PRIVATE mpi_abi Threads::Threads)
+
+# ARGN starts the job.
+function(tutti_add_counts_test ranks hosts)
+  add_test(NAME counts/${ranks}@${hosts}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/judge.py ${ranks} ${hosts} ${ARGN}
+            -n ${ranks} $<TARGET_FILE:counts>)
+  set_tests_properties(counts/${ranks}@${hosts} PROPERTIES
+    LABELS counts TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+tutti_add_counts_test(64 1 ${TUTTI_MPIEXEC})
+if(LIBFABRIC_INCLUDE_DIR)
+  tutti_add_counts_test(16 2 ${PROJECT_SOURCE_DIR}/tests/cluster/with-hosts 2 ${TUTTI_MPIEXEC}
+                        -host n1,n2)
+endif()
