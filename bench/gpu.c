@@ -18,10 +18,11 @@ static int rank;
 static char *out, *in, *peers_out, *pinned;
 static MPI_Datatype every_other;
 
-static void fail(const char *condition)
+static _Noreturn void fail(const char *condition)
 {
     fprintf(stderr, "%s is false\n", condition);
     MPI_Abort(WORLD, 1);
+    exit(1);
 }
 
 static void copy(void *to, const void *from, int count)

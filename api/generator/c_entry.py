@@ -284,7 +284,8 @@ def checked_body(function: Function) -> list[str]:
     call = call_expression(function, {p.name: v.argument for p, v in passings.items()})
     lines = [line for passing in passings.values() for line in passing.variables]
     enter = "entry_begin_anytime" if "anytime" in function.flags else "entry_begin"
-    lines += [f'int code = {enter}("{function.marked("MPI_")}{function.c_name}");', fail_if("code", "code")]
+    name = function.marked("MPI_") + function.c_name
+    lines += [f'int code = {enter}("{name}");', fail_if("code", "code")]
     lines += note_buffers(function)
     for p in sorted(passings, key=check_order):
         lines += when_significant(p, passings[p].checks)
@@ -318,6 +319,7 @@ def tool_body(function: Function) -> list[str]:
 def entry_points(function: Function) -> list[str]:
     name = function.c_name
     names = [p.name for p in function.parameters]
+    profiled = function.marked("PMPI_") + name
     site: list[str] = []
     if "tool" in function.flags:
         body = tool_body(function)
@@ -331,7 +333,7 @@ def entry_points(function: Function) -> list[str]:
         *["{", *indent(body), "}"],
         function.prototype("PMPI_"),
         *["{", *indent([*site, f"return entry_{name}({', '.join(names)});"]), "}"],
-        f'{function.prototype("MPI_")} __attribute__((weak, alias("{function.marked("PMPI_")}{name}")));',
+        f'{function.prototype("MPI_")} __attribute__((weak, alias("{profiled}")));',
         "",
     ]
 

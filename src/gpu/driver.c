@@ -48,7 +48,7 @@ static void move_marker_to_end(void)
 }
 
 /* Returns a symbol that the driver lacks, or NULL. */
-static const char *bind(void *library)
+static const char *adopt(void *library)
 {
     const char *missing = cuda_bind(&driver, library);
     is_bound = !missing;
@@ -67,7 +67,7 @@ bool driver_is_loaded(void)
     loads_seen = load_count();
     void *library = dlopen(CUDA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
     if (library)
-        bind(library);
+        adopt(library);
     dlerror(); /* leaves the program no message of ours */
     return is_bound;
 }
@@ -117,7 +117,7 @@ static int load(void)
     if (!library)
         return error_new(MPI_ERR_OTHER, "there is no GPU, as this machine has no CUDA driver (%s)",
                          dlerror());
-    const char *missing = bind(library);
+    const char *missing = adopt(library);
     return missing ? error_new(MPI_ERR_OTHER, "the CUDA driver is too old: it has no %s", missing)
                    : MPI_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* Reading hints, and reporting those in use. */
 #include "io/hints.h"
 #include "api.h"
+#include "gpu/driver.h"
 #include "io/file.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -79,5 +80,6 @@ int api_file_get_info(struct file *fh, struct info **info_used)
     info_set(info, "sync_on_close", fh->hints.sync_on_close ? "true" : "false");
     info_set_number(info, "cb_buffer_size", fh->hints.cb_buffer_size);
     info_set_number(info, "cb_nodes", fh->hints.cb_nodes);
+    driver_name_memory_kinds(info);
     return MPI_SUCCESS;
 }

@@ -110,7 +110,7 @@ void call_check(struct call call)
     MPI_Aint lb, extent;
     MPI_Type_get_extent(call.type, &lb, &extent);
     int size = test_size();
-    struct layout all;
+    struct layout all = {0};
     for (int i = 0; i < size; i++) {
         all.even[i] = call.count;
         all.uneven[i] = i == EMPTY_RANK ? 0 : call.count / (i + 1);
