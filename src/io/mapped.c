@@ -1,36 +1,55 @@
-/* The kernel does the copying, so a full disk or a truncated file is a short count, not SIGBUS. */
+/* The kernel does the copying, so a full disk or a truncated file is a short count, not SIGBUS.
+ *
+ * A fault takes from 1 to 40 microseconds: ext4 walks all blocks of a large folio at each of its
+ * pages. Nothing shows a file's folios, so the copy is timed, and given up if calls would be
+ * faster.
+ */
 #include "io/mapped.h"
 #include "base/integers.h"
+#include "base/linux.h"
 #include "datatype/span.h"
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    FEWEST_RUNS = 16,         /* that pay for making the mapping */
-    WIDEST_STRIDE = 4 * 1024, /* a fault costs about as much as a call */
+    FEWEST_RUNS = 32,         /* that pay for making the mapping */
+    WIDEST_STRIDE = 4 * 1024, /* no fault costs less than a call */
+    CALL_TIME = 1500,
     MAPPED_BYTES = 16 * 1024 * 1024,
     HUGE_PAGE = 2 * 1024 * 1024,
     RUNS_PER_CALL = 256
 };
 
+/* Waits for the disk and for a core do not count. */
+static int64_t cpu_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
 /* `origin` is where the view's displacement would be in the mapping. */
-static int64_t copy_runs(struct run_walk walk, char *origin, char *memory)
+static int64_t copy_runs(struct run_walk walk, int64_t total_runs, char *origin, char *memory)
 {
     struct iovec runs[RUNS_PER_CALL];
     pid_t self = getpid();
-    for (int64_t done = 0;;) {
+    /* It may lose a quarter of the time that calls would take. */
+    int64_t done = 0, deadline = cpu_time() + total_runs * CALL_TIME / 4;
+    for (int batch = 2; cpu_time() < deadline; batch = (int)min64(2L * batch, RUNS_PER_CALL)) {
         struct iovec source = {memory + done, 0};
         int count = 0;
-        for (struct run run; count < RUNS_PER_CALL && runs_next(&walk, &run); count++) {
+        for (struct run run; count < batch && runs_next(&walk, &run); count++) {
             runs[count] = (struct iovec){address_plus(origin, run.offset), run.bytes};
             source.iov_len += run.bytes;
         }
-        ssize_t copied = count ? process_vm_readv(self, runs, count, &source, 1, 0) : -1;
-        if (copied != (ssize_t)source.iov_len)
-            return done;
-        done += copied;
+        if (!count || process_vm_readv(self, runs, count, &source, 1, 0) != (ssize_t)source.iov_len)
+            break;
+        done += (int64_t)source.iov_len;
+        deadline += (int64_t)count * CALL_TIME;
     }
+    return done;
 }
 
 static int64_t write_step(struct disk *disk, const struct view *view, struct stretch step,
@@ -49,7 +68,7 @@ static int64_t write_step(struct disk *disk, const struct view *view, struct str
         return 0;
     if (end - first >= HUGE_PAGE)
         madvise(mapping, end - first, MADV_HUGEPAGE);
-    int64_t done = copy_runs(runs_walk(view->layout, step.position, step.bytes),
+    int64_t done = copy_runs(runs_walk(view->layout, step.position, step.bytes), runs,
                              address_plus(mapping, view->displacement - first), memory);
     munmap(mapping, end - first);
     return done;

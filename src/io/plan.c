@@ -2,6 +2,7 @@
  * for each run, and for a read the gaps that every rank's sieve would fetch. */
 #include "io/plan.h"
 #include "base/integers.h"
+#include "p2p/wait.h"
 
 enum {
     /* Runs of these lengths are as fast alone. Writes to one file take turns, so theirs is higher;
@@ -10,6 +11,7 @@ enum {
     LONG_WRITE = 32 * 1024,
     LONG_NETWORK_RUN = 1024 * 1024,
     FEW_RUNS = 4,          /* so many calls take no longer than the rounds of merging */
+    FEW_CROWDED_RUNS = 8,  /* the same for each rank, when every round takes a turn of each */
     MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */
 };
 
@@ -42,6 +44,8 @@ static bool merging_pays(const struct file *file, bool writes, struct totals tot
         return false;
     if (file->hosts > 1)
         return run < LONG_NETWORK_RUN;
+    if (wait_is_crowded && totals.runs < FEW_CROWDED_RUNS * file->comm->size)
+        return false;
     if (writes)
         return run < LONG_WRITE;
     return run < LONG_READ && totals.spans > MERGED_READ_COPIES * totals.bytes;
