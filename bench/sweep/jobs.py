@@ -18,7 +18,6 @@ from mpis import BENCH, Mpi, stop
 
 HERE = BENCH / "sweep"
 START_SECONDS = 60
-LIBRARIES = ["libmpi_abi.so.1", "libmpi.so.12", "libmpi.so.40"]  # mpi4py's wheel has all three
 
 
 def is_newer(output: Path, sources: list[Path]) -> bool:
@@ -54,9 +53,9 @@ class Job:
         self.mpi, self.kind, self.ranks, self.work = mpi, kind, ranks, work
         self.command = [build(mpi, work)]
         if kind == "python":
-            paths = (mpi.prefix / "lib" / name for name in LIBRARIES)
-            env = {"MPI4PY_LIBMPI": str([path for path in paths if path.exists()][-1])}
-            self.mpi = replace(mpi, env=mpi.env | env | {"OPENBLAS_NUM_THREADS": "1"})
+            abi = "openmpi" if mpi.name == "openmpi" else "mpich"  # which ours runs too
+            env = {"MPI4PY_MPIABI": abi, "OPENBLAS_NUM_THREADS": "1"}
+            self.mpi = replace(mpi, env=mpi.env | env)
             self.command = [install_mpi4py(work), HERE / "binding.py"]
         self.process: subprocess.Popen[str] | None = None
         self.shapes: dict[str, str] = {}

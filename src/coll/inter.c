@@ -45,18 +45,6 @@ static bool is_relayed(const struct coll *coll, int senders, struct side side, i
            plan_relays(coll->request.comm, senders, side.count, bytes_each);
 }
 
-static void send_to_all(struct coll *coll, int senders)
-{
-    struct span block = blocks_only(&coll->send);
-    struct side remote = inter_side(coll, false);
-    if (block.bytes) {
-        coll_describe(coll, block);
-        coll_send_to_ranks(coll, remote.first,
-                           is_relayed(coll, senders, remote, block.bytes) ? 1 : remote.count,
-                           block);
-    }
-}
-
 /* Each rank starts at another, so that they do not all write to the same one at once. */
 static void send_to_each(struct coll *coll)
 {
@@ -89,38 +77,70 @@ static void stand_by(struct coll *coll)
     (void)coll;
 }
 
+static bool is_broadcast(const struct coll *coll)
+{
+    return collective_word_kind(coll->envelope.collective) == COLLECTIVE_Bcast;
+}
+
+/* A broadcast is an allgather in which only the root has a block. */
+static int sender_count(const struct coll *coll, bool is_own_side)
+{
+    return is_broadcast(coll) ? 1 : inter_side(coll, is_own_side).count;
+}
+
 static void spread(struct coll *coll)
 {
     struct span block = blocks_only(&coll->receive);
-    bool has_root = collective_word_kind(coll->envelope.collective) == COLLECTIVE_Bcast;
     coll_describe(coll, block);
-    bcast_spread(coll, (has_root ? 1 : inter_side(coll, false).count) * block.bytes);
+    bcast_spread(coll, sender_count(coll, false) * block.bytes);
 }
 
-static void receive_for_all(struct coll *coll, int senders, coll_step *receive)
+/* These two return the length of the longest block. */
+static int64_t send_window(struct coll *coll)
 {
-    int64_t bytes = blocks_only(&coll->receive).bytes;
-    bool spreads = bytes && is_relayed(coll, senders, inter_side(coll, true), bytes);
-    if (!spreads || inter_leads(coll))
-        receive(coll);
-    if (spreads)
-        coll->next = spread;
+    struct span block = blocks_only(&coll->send);
+    struct side remote = inter_side(coll, false);
+    if (block.bytes > coll->offset) {
+        bool to_first = is_relayed(coll, sender_count(coll, true), remote, block.bytes);
+        coll_describe(coll, block);
+        coll_send_to_ranks(coll, remote.first, to_first ? 1 : remote.count,
+                           coll_window_of(coll, block));
+    }
+    return block.bytes;
 }
 
-static void send_broadcast(struct coll *coll)
+static int64_t receive_windows(struct coll *coll)
 {
-    send_to_all(coll, 1);
+    int first = is_broadcast(coll) ? coll->root : inter_side(coll, false).first;
+    int64_t longest = 0;
+    for (int i = 0; i < sender_count(coll, false); i++) {
+        struct span block = blocks_at(&coll->receive, i);
+        longest = max64(longest, block.bytes);
+        if (block.bytes > coll->offset) {
+            coll_describe(coll, block);
+            coll_receive(coll, first + i, coll_window_of(coll, block));
+        }
+    }
+    return longest;
 }
 
-static void receive_broadcast(struct coll *coll)
+static void exchange_window(struct coll *coll)
 {
-    receive_for_all(coll, 1, receive_from_root);
+    int64_t longest = coll->send.type ? send_window(coll) : 0;
+    int64_t each = coll->receive.type ? blocks_at(&coll->receive, 0).bytes : 0;
+    bool spreads =
+        each && is_relayed(coll, sender_count(coll, false), inter_side(coll, true), each);
+    if (coll->receive.type && (!spreads || inter_leads(coll)))
+        longest = max64(longest, receive_windows(coll));
+    coll->offset += coll->bytes;
+    coll->next = coll->offset < longest ? exchange_window : spreads ? spread : NULL;
 }
 
 static void allgather(struct coll *coll)
 {
-    send_to_all(coll, inter_side(coll, true).count);
-    receive_for_all(coll, inter_side(coll, false).count, receive_from_each);
+    coll->offset = 0;
+    coll->bytes = MULTICAST_BYTES; /* a window is as much as receivers can share */
+    exchange_window(coll);
 }
 
 static void alltoall(struct coll *coll)
@@ -138,14 +158,13 @@ static int launch_rooted(enum collective_kind kind, struct blocks send, struct b
     inter_init(&coll, kind, comm, root);
     if (root == MPI_PROC_NULL)
         return inter_launch(&coll, stand_by, form, request);
-    bool is_broadcast = kind == COLLECTIVE_Bcast;
     if (gathers == (root == MPI_ROOT)) {
         coll.receive = receive;
-        coll_step *take = is_broadcast ? receive_broadcast : receive_from_root;
+        coll_step *take = kind == COLLECTIVE_Bcast ? allgather : receive_from_root;
         return inter_launch(&coll, gathers ? receive_from_each : take, form, request);
     }
     coll.send = send;
-    coll_step *give = is_broadcast ? send_broadcast : send_to_each;
+    coll_step *give = kind == COLLECTIVE_Bcast ? allgather : send_to_each;
     return inter_launch(&coll, gathers ? send_to_root : give, form, request);
 }
 
