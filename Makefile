@@ -8,6 +8,10 @@
 #   make test-gpu            the tests of GPU buffers on a real GPU; they skip without one
 #   make test-sanitize       run the property tests under ASan and UBSan, in BUILD-sanitize
 #   make test-threads        run the threaded tests under ThreadSanitizer, in BUILD-threads
+#   make test-aarch64        cross-compile the core tests into BUILD-aarch64, and run them under qemu
+#   make test-fuzz           fuzz the parsers at length, under ASan and UBSan
+#   make test-model          check the models of the shared-memory protocols with spin
+#   make test-endurance      1,000 kills, a 20-minute soak, ten million lives, and 1,100 ranks
 #   make conformance [PARTS='mpich/pt2pt mpi4py/2'] [HOSTS=2]
 #                            get MPICH's and mpi4py's test suites, and run them
 #   make install PREFIX=DIR  install a relocatable tree
@@ -36,6 +40,7 @@ INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/
 
 .PHONY: all packages cluster-packages demo test test-cluster test-sanitize install lint bench clean
 .PHONY: test-page test-gpu test-threads conformance
+.PHONY: test-aarch64 test-fuzz test-model test-endurance
 .PHONY: product package test-packages
 .NOTPARALLEL:
 
@@ -81,6 +86,25 @@ test-threads: packages
 	cmake --build "$(BUILD)-threads" --parallel $(JOBS) --target mpiexec threaded_tests
 	ctest --test-dir "$(BUILD)-threads" --output-on-failure --no-tests=error -L threaded $(CTEST_FLAGS)
 
+test-aarch64: packages
+	@scripts/install-packages aarch64
+	cmake -S . -B "$(BUILD)-aarch64" $(CMAKE_FLAGS) --toolchain tests/aarch64.cmake
+	cmake --build "$(BUILD)-aarch64" --parallel $(JOBS) --target mpiexec core_tests
+	ctest --test-dir "$(BUILD)-aarch64" --output-on-failure --no-tests=error -L core \
+	    -E '/([6-9]|[0-9][0-9]+)(/|$$)' $(CTEST_FLAGS)
+
+test-fuzz: packages
+	cmake -S . -B "$(BUILD)-sanitize" $(CMAKE_FLAGS) -DTUTTI_SANITIZE=address,undefined
+	cmake --build "$(BUILD)-sanitize" --parallel $(JOBS) --target mpiexec fuzzers
+	FUZZ_SCALE=50 ctest --test-dir "$(BUILD)-sanitize" -V -R '^fuzz/|^tools/random' $(CTEST_FLAGS)
+
+test-model:
+	@scripts/install-packages model
+	tests/model/check --thorough
+
+test-endurance: packages all
+	$(CTEST) -V -C endurance -L endurance $(CTEST_FLAGS)
+
 conformance: packages all
 	@scripts/install-packages conformance
 	set -f; tests/conformance/run "$(BUILD)" --hosts $(HOSTS) $(PARTS)
@@ -104,11 +128,12 @@ lint: packages all
 bench: all
 	bench/compare "$(BUILD)"
 	bench/fortran/run "$(BUILD)"
+	bench/load/run "$(BUILD)"
 	bench/programs/measure "$(BUILD)"
 
 # Only folders that CMake made, whatever BUILD says.
 clean:
-	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-threads"; do \
+	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-threads" "$(BUILD)-aarch64"; do \
 	    if [ -f "$$folder/CMakeCache.txt" ] && [ ! -f "$$folder/CMakeLists.txt" ]; then \
 	        rm -rf "$$folder"; \
 	    fi; \

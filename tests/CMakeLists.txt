@@ -13,6 +13,8 @@
 set(TUTTI_MPIEXEC ${PROJECT_BINARY_DIR}/bin/mpiexec)
 find_package(Threads REQUIRED)
 add_custom_target(threaded_tests) # those with the label "threaded"
+add_custom_target(core_tests) # those of the folders below, which get the label "core"
+set(TUTTI_CORE_FOLDERS coll datatype op p2p rma)
 
 # Sets `result` to the values of the "key: value" comment lines of `source`, or else to ARGN.
 function(tutti_read_declaration result source key)
@@ -44,9 +46,14 @@ function(tutti_add_mpi_test source)
   if(threaded IN_LIST labels)
     add_dependencies(threaded_tests ${target})
   endif()
+  if(folder IN_LIST TUTTI_CORE_FOLDERS)
+    add_dependencies(core_tests ${target})
+    list(APPEND labels core)
+  endif()
+  set(emulator ${CMAKE_CROSSCOMPILING_EMULATOR})
   string(REPLACE " " ";" sizes "${sizes}")
   foreach(ranks IN LISTS sizes)
-    set(launcher ${TUTTI_MPIEXEC} -n ${ranks})
+    set(launcher ${emulator} ${TUTTI_MPIEXEC} -n ${ranks})
     if(ranks STREQUAL alone)
       set(launcher "")
     elseif(ranks MATCHES "(.+)@(.+)")
@@ -60,7 +67,7 @@ function(tutti_add_mpi_test source)
       string(REPLACE " " ";" settings "${variant}")
       list(REMOVE_ITEM settings default)
       string(JOIN / name ${folder} ${stem} ${ranks} ${settings})
-      add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${target}>)
+      add_test(NAME ${name} COMMAND ${launcher} ${emulator} $<TARGET_FILE:${target}>)
       set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "${settings}" LABELS "${folder};${labels}" TIMEOUT ${timeout}
         SKIP_REGULAR_EXPRESSION "test skipped: " FAIL_REGULAR_EXPRESSION "tutti: warning")

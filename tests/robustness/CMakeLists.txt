@@ -26,3 +26,17 @@ foreach(module IN LISTS modules)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${settings}" LABELS robustness TIMEOUT 600)
 endforeach()
+
+# Only make test-endurance runs these.
+function(tutti_add_endurance_test name)
+  add_test(NAME endurance/${name} CONFIGURATIONS endurance COMMAND ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(endurance/${name} PROPERTIES
+    ENVIRONMENT "${settings};KILLS=1000;LONG=1" LABELS endurance TIMEOUT 7200)
+endfunction()
+
+set(unittest Python3::Interpreter -B -m unittest)
+tutti_add_endurance_test(kills ${unittest} test_kills)
+tutti_add_endurance_test(crowd ${unittest} -k more_ranks_than_descriptors test_exhaustion)
+tutti_add_endurance_test(lives test_robustness_lives 10000000)
+tutti_add_endurance_test(soak ${TUTTI_MPIEXEC} -n 4 $<TARGET_FILE:test_robustness_soak> 1200)
