@@ -1,6 +1,5 @@
 /* A packet goes round: posted, arrived, read frame by frame, spent, and posted again. */
 #include "transport/arrival.h"
-#include "bootstrap/bootstrap.h"
 #include "transport/courier.h"
 #include "transport/reader.h"
 #include "transport/remote.h"
@@ -16,25 +15,10 @@ static struct {
     struct frame frame;
 } reading;
 
-static bool is_sound(struct packet *packet)
-{
-    int64_t offset = sizeof packet->header, end = packet->transfer.bytes;
-    if (end < offset || !secrets_are_equal(&packet->header.secret, &packet_secret) ||
-        packet->header.sender >= (uint32_t)job.size)
-        return false;
-    while (offset + (int64_t)sizeof(struct record) <= end) {
-        const struct record *record = packet_record_at(packet, offset);
-        if (record->body_bytes > FRAME_BODY_BYTES)
-            return false;
-        offset += record_bytes(record->payload_bytes, record->body_bytes);
-    }
-    return offset == end;
-}
-
 /* A stranger can cause a failure here, and a peer of ours hears of its own. */
 static void finish_packet(struct transfer *transfer, const char *failure)
 {
-    bool is_kept = !failure && is_sound((struct packet *)transfer);
+    bool is_kept = !failure && packet_is_sound((struct packet *)transfer);
     list_append(is_kept ? &arrived : &spent, &transfer->link);
     arrived_count += is_kept;
 }

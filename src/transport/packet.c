@@ -2,8 +2,10 @@
  * that have been in flight. */
 #include "transport/packet.h"
 #include "base/memory.h"
+#include "bootstrap/bootstrap.h"
 #include "transport/fabric.h"
 #include "transport/interface.h"
+#include "transport/segment.h"
 #include <string.h>
 
 struct secret packet_secret;
@@ -44,6 +46,21 @@ struct packet *packet_new_for_sending(int64_t capacity)
 void packet_free(struct packet *packet)
 {
     list_append(&unused[packet->capacity == LARGE_PACKET_BYTES], &packet->transfer.link);
+}
+
+bool packet_is_sound(struct packet *packet)
+{
+    int64_t offset = sizeof packet->header, end = packet->transfer.bytes;
+    if (end < offset || !secrets_are_equal(&packet->header.secret, &packet_secret) ||
+        packet->header.sender >= (uint32_t)job.size)
+        return false;
+    while (offset + (int64_t)sizeof(struct record) <= end) {
+        const struct record *record = packet_record_at(packet, offset);
+        if (record->body_bytes > FRAME_BODY_BYTES)
+            return false;
+        offset += record_bytes(record->payload_bytes, record->body_bytes);
+    }
+    return offset == end;
 }
 
 void packets_unregister(void)

@@ -47,6 +47,9 @@ struct packet *packet_new_for_sending(int64_t capacity);
 void packet_free(struct packet *packet);
 void packets_unregister(void);
 
+/* Whether one that has arrived is from this job, and its records fill it exactly. */
+bool packet_is_sound(struct packet *packet);
+
 static inline struct packet *packet_of(struct link *link)
 {
     return CONTAINER_OF(link, struct packet, transfer.link);

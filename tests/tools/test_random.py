@@ -1,5 +1,6 @@
 """Seeded random command lines, PMI traffic and output."""
 
+import os
 import random
 import sys
 
@@ -31,8 +32,10 @@ class Random(CommandTest):
 
     def test_pmi_traffic(self):
         commands = ["init", "get", "put", "barrier_in", "finalize", "get_maxes", "get_my_kvsname"]
+        commands += ["get_board", "get_memory", "roll key=0 value=0", "roll key=1 value=1"] * 2
+        commands += [f"roll key={step} value=0" for step in range(1, 7)] + ["claim_report"]
         fields = ["key=a", "key=", "value=b", "value=" + "v" * 1024, "pmi_version=1", "=", "", "\0"]
-        for seed in range(60):
+        for seed in range(60 * int(os.environ.get("FUZZ_SCALE", 1))):
             dice = random.Random(seed)
             lines = [
                 " ".join(
