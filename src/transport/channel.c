@@ -30,10 +30,10 @@ bool channel_find_room(struct channel *channel)
         return channel->remote ? remote_has_room(channel->remote)
                                : stream_has_room(channel->stream);
     struct queue *queue = channel->queue;
+    /* An inbox's old limit says nothing: others may have carried it all the way round since. */
     if (!channel->on_ring)
         channel->position = atomic_load_explicit(&queue->reserved, memory_order_relaxed);
-    /* Others may have carried an inbox any distance past our limit, so test for a range. */
-    if (channel->limit - channel->position - 1 < QUEUE_FRAMES)
+    else if (channel->position != channel->limit)
         return true;
     /* Acquire: the reader's loads from a frame come before our stores to it. */
     channel->limit = atomic_load_explicit(&queue->consumed, memory_order_acquire) + QUEUE_FRAMES;

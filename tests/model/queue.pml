@@ -74,7 +74,7 @@ inline reserve()
     do
     :: atomic { if :: queue == INBOX -> load(position, reserved) :: else fi };
        if
-       :: MINUS(limit, position + 1) >= FRAMES ->
+       :: queue == INBOX || position == limit ->
           load_consumed(queue, ROOM_ACQUIRES, was_full);
           limit = (seen_consumed[queue] + FRAMES) % 256
        :: else
