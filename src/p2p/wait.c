@@ -128,6 +128,7 @@ static void wake_satisfied_followers(void)
 void wait_notify(void)
 {
     wake_satisfied_followers();
+    /* Relaxed: the polling thread announced its sleep under the lock that we now hold. */
     if (some_thread_polls && atomic_load_explicit(&readers.mailbox->asleep, memory_order_relaxed))
         mailbox_wake(readers.mailbox);
 }

@@ -62,6 +62,7 @@ static void describe_wait(struct board_answer *answer)
 
 void whereabouts_answer(bool is_polling, int64_t waited)
 {
+    /* This orders what observe_is_asked has only glimpsed. */
     unsigned question = atomic_exchange(&own_board->question, 0);
     struct board_answer *answer = &own_board->answer;
     if (!question)

@@ -47,6 +47,7 @@ bool channel_is_half_free(struct channel *channel)
                                : stream_has_room(channel->stream);
     if (!channel_find_room(channel))
         return false;
+    /* Relaxed: an old value only understates the room, and no frame is written on this word. */
     unsigned consumed = atomic_load_explicit(&channel->queue->consumed, memory_order_relaxed);
     return position_is_before(channel->position, consumed + QUEUE_FRAMES / 2);
 }

@@ -10,6 +10,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static void (*run_errand)(void);
 
+/* Both change only under the lock, so relaxed order is enough there. */
 static atomic_uint period = COURIER_IDLE; /* 0 to stop; the courier sleeps on it */
 static atomic_int rounds_uncalled;
 

@@ -246,6 +246,7 @@ void fabric_poll(void)
 {
     static int64_t last_polled, last_active;
     int64_t now = linux_now();
+    /* Relaxed: only this rank sets `asleep`, and whoever clears it has ended the sleep. */
     if (now - last_active > QUIET_TIME && now - last_polled < QUIET_POLL_PERIOD && !is_busy() &&
         !atomic_load_explicit(&readers.mailbox->asleep, memory_order_relaxed))
         return;

@@ -35,6 +35,7 @@ void readers_wake_credit_waiters(void)
 
 void readers_set_congested(bool congested)
 {
+    /* Relaxed, here and wherever it is read: either protocol is right at any time. */
     atomic_store_explicit(&readers.mailbox->congested, congested, memory_order_relaxed);
     if (!congested) {
         remotes_announce_relief();
@@ -70,5 +71,6 @@ void readers_sleep(int64_t nanoseconds)
 
 void readers_end_sleep(void)
 {
+    /* Relaxed: a peer that sees this late only wakes a rank that is awake. */
     atomic_store_explicit(&readers.mailbox->asleep, 0, memory_order_relaxed);
 }
