@@ -1,47 +1,35 @@
 /* The state of the current call, and the library's lock. */
 #include "base/call.h"
+#include "base/lock.h"
 #include "base/object.h"
 #include <sched.h>
 
 _Thread_local struct call this_call;
 bool call_threads_multiple;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-atomic_int call_contenders;
-
 /* Signal handlers call MPI_Comm_rank and MPI_Abort, and must not wait for the call that they have
  * interrupted. So the count goes up before the lock is taken, and down after it is dropped. */
 void call_lock(void)
 {
-    if (UNLIKELY(this_call.holds_lock++))
-        return;
-    if (UNLIKELY(pthread_mutex_trylock(&lock))) {
-        atomic_fetch_add_explicit(&call_contenders, 1, memory_order_relaxed);
-        pthread_mutex_lock(&lock);
-        atomic_fetch_sub_explicit(&call_contenders, 1, memory_order_relaxed);
-    }
+    if (LIKELY(!this_call.holds_lock++))
+        lock_take(call_threads_multiple);
 }
 
 void call_unlock(void)
 {
     if (LIKELY(this_call.holds_lock == 1))
-        pthread_mutex_unlock(&lock);
+        lock_drop();
     this_call.holds_lock--;
 }
 
 bool call_yield_lock(void)
 {
-    if (!this_call.holds_lock || !call_lock_is_wanted())
+    if (!this_call.holds_lock || !lock_is_wanted())
         return false;
     call_unlock();
     sched_yield();
     call_lock();
     return true;
-}
-
-void call_await(pthread_cond_t *condition)
-{
-    pthread_cond_wait(condition, &lock);
 }
 
 struct call call_suspend(void)

@@ -39,19 +39,8 @@ extern bool call_threads_multiple;
 void call_lock(void);
 void call_unlock(void);
 
-/* How many threads wait for the lock. It is only a hint, so relaxed order is enough. */
-extern atomic_int call_contenders;
-
-static inline bool call_lock_is_wanted(void)
-{
-    return atomic_load_explicit(&call_contenders, memory_order_relaxed);
-}
-
 /* Lets the threads that are waiting for the lock have it first. Returns whether there were any. */
 bool call_yield_lock(void);
-
-/* Waits for a condition variable, without the lock meanwhile. */
-void call_await(pthread_cond_t *condition);
 
 /* A program's callback runs between these two, so that it can make MPI calls of its own. */
 struct call call_suspend(void);

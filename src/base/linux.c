@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,11 +21,22 @@
 #include <time.h>
 #include <unistd.h>
 
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
 int64_t linux_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t linux_cpu_time_of(pid_t pid)
+{
+    clockid_t clock;
+    return pid && clock_getcpuclockid(pid, &clock) == 0 ? read_clock(clock) : 0;
 }
 
 void linux_futex_wait(atomic_uint *word, unsigned value, int64_t nanoseconds)
@@ -184,6 +196,18 @@ void linux_join_thread(pthread_t thread)
 {
     pthread_join(thread, NULL);
     linux_own_threads--;
+}
+
+bool linux_can_fence_all_threads(void)
+{
+    long commands = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
+    return commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+}
+
+void linux_fence_all_threads(void)
+{
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
 
 void linux_allow_descriptors(int more)

@@ -13,6 +13,9 @@ enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND, SECOND = 1000 * MIL
 /* Nanoseconds on a clock that all processes of a machine share. */
 int64_t linux_now(void);
 
+/* The nanoseconds for which a process has run; 0 if there is none with that id. */
+int64_t linux_cpu_time_of(pid_t pid);
+
 /* Sleeps while `*word` is `value`, for at most so long. It may return early. */
 void linux_futex_wait(atomic_uint *word, unsigned value, int64_t nanoseconds);
 void linux_futex_wake(atomic_uint *word);
@@ -34,6 +37,11 @@ bool linux_visit_cpu(int index, int count);
 pthread_t linux_start_thread(void *(*run)(void *));
 void linux_join_thread(pthread_t thread);
 extern int linux_own_threads;
+
+/* Has every thread of this process pass a full memory fence. The first time may take milliseconds.
+ */
+bool linux_can_fence_all_threads(void);
+void linux_fence_all_threads(void);
 
 /* Raises the limit on open descriptors by so many, as far as that is allowed. */
 void linux_allow_descriptors(int more);

@@ -6,6 +6,7 @@
 #ifndef P2P_EXPRESS_H
 #define P2P_EXPRESS_H
 
+#include "base/lock.h"
 #include "check/mismatch.h"
 #include "observe/observe.h"
 #include "p2p/receive.h"
@@ -40,7 +41,7 @@ static inline void express_count_call(void)
 static ALWAYS_INLINE bool express_pause(int polls)
 {
     wait_between_polls(polls);
-    return polls < EXPRESS_POLLS && !call_lock_is_wanted();
+    return polls < EXPRESS_POLLS && !lock_is_wanted();
 }
 
 /* A collective's part of a longer call has an envelope for all of it, and so is not whole. */

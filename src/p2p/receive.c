@@ -10,6 +10,7 @@ enum {
     /* Past this many bytes of unmatched data, senders send envelopes only. */
     UNMATCHED_BUDGET = 64 * 1024 * 1024,
     PULL_BYTES = 256 * 1024,
+    LONGEST_PULL_BYTES = 8 * PULL_BYTES,
     TINY_BYTES = 16
 };
 
@@ -330,9 +331,11 @@ static bool pull(struct receive *receive)
     int64_t from = claim_position(&receive->claim, receive->local_sender);
     if (from >= receive->length)
         return false;
-    int64_t to = min64(from + PULL_BYTES, receive->length);
-    /* If the sender claims these bytes meanwhile, its own copy replaces whatever we read. */
+    /* If the sender claims these bytes meanwhile, its own copy replaces whatever we read. So pulls
+     * start short, and grow for as long as it stays away. */
     bool direct = lands_in_place(receive);
+    int64_t bytes = direct ? min64(max64(from, PULL_BYTES), LONGEST_PULL_BYTES) : PULL_BYTES;
+    int64_t to = min64(from + bytes, receive->length);
     if (!direct && !bounce)
         bounce = memory_allocate(PULL_BYTES);
     char *into = direct ? span_address(&receive->data) + from : bounce;

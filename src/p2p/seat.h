@@ -15,6 +15,9 @@ enum { SEAT_TURN_TIME = 2500 }; /* about the nanoseconds that one yield to anoth
 /* For a peer on this machine. */
 bool seat_is_shared_with(peer_id peer);
 
+/* The nanoseconds of CPU time that the ranks of this seat have had, as far as that can be told. */
+int64_t seat_cpu_time(void);
+
 /* For each yield of a crowded rank. */
 void seat_count_turn(void);
 

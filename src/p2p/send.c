@@ -2,6 +2,7 @@
 #include "p2p/send.h"
 #include "base/integers.h"
 #include "p2p/device.h"
+#include "p2p/wait.h"
 #include "p2p/wire.h"
 #include "transport/fabric.h"
 #include "transport/packet.h"
@@ -227,8 +228,11 @@ static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes
     return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
 }
 
-static int64_t eager_limit(const struct endpoint *endpoint)
+static int64_t eager_limit(const struct endpoint *endpoint, const struct envelope *envelope)
 {
+    /* There a rendezvous costs every rank of two cores a turn. */
+    if (envelope->collective && wait_is_crowded)
+        return MULTICAST_BYTES;
     return endpoint->is_remote ? REMOTE_EAGER_BYTES : EAGER_BYTES;
 }
 
@@ -280,7 +284,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
         return;
     enqueue(owner, endpoint, envelope, data,
-            mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint));
+            mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint, envelope));
     if (endpoint->has_backlog)
         send_backlog(endpoint);
     else
@@ -298,7 +302,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
         if (try_whole(targets[i], envelope, data, &staged))
             continue;
         enqueue(owner, targets[i], envelope, data,
-                data->bytes > (count > 1 ? MULTICAST_BYTES : eager_limit(targets[i])));
+                data->bytes > (count > 1 ? MULTICAST_BYTES : eager_limit(targets[i], envelope)));
         any_left = true;
     }
     if (any_left)

@@ -3,6 +3,7 @@
  * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
 #include "p2p/wait.h"
 #include "base/integers.h"
+#include "base/lock.h"
 #include "p2p/express.h"
 #include "p2p/note.h"
 #include "p2p/receive.h"
@@ -301,7 +302,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
 {
     struct lull lull = {0};
     while (!is_over(argument)) {
-        if (UNLIKELY(call_threads_multiple) && call_yield_lock() && is_over(argument))
+        if (UNLIKELY(lock_is_wanted()) && call_yield_lock() && is_over(argument))
             return;
         if (progress()) {
             lull.polls = 0;
@@ -327,7 +328,7 @@ static void follow(wait_condition *is_over, void *argument)
     list_append(&followers, &self.link);
     observe_pass(false);
     while (some_thread_polls && !is_over(argument))
-        call_await(&self.woken);
+        lock_await(&self.woken);
     if (observe_is_timing() && is_over(argument))
         profile_note_handover();
     list_remove(&self.link);

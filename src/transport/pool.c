@@ -8,8 +8,6 @@
 /* Longer copies overwrite whole lines without fetching them. */
 enum { PREFETCH_LIMIT = 2048 };
 
-enum { ROTATION_CHUNKS = 32 };
-
 static struct {
     char *memory;
     int current;     /* the chunk being filled; it has one hold of its own */
@@ -77,12 +75,9 @@ static bool make_room_for_hold(struct channel *channel)
     return may_add_hold(channel);
 }
 
-static void start_chunk(int64_t bytes)
+static void start_chunk(void)
 {
-    /* Long copies are faster into chunks that have left their last reader's nearest cache. */
-    bool may_grow =
-        bytes > PREFETCH_LIMIT && pool.touched < ROTATION_CHUNKS && segment.size <= segment.cores;
-    if (!pool.free_count && !may_grow)
+    if (!pool.free_count)
         reclaim();
     int full = pool.current;
     pool.current = pool.free_count ? pool.free[--pool.free_count] : pool.touched++;
@@ -104,7 +99,7 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
     if (!(fits && hold_on_current(channel)) && !make_room_for_hold(channel))
         return false;
     if (!fits)
-        start_chunk(bytes);
+        start_chunk();
     payload->data = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
     payload->chunk_serial = pool.serial;
     pool.filled += round_up(bytes, CACHE_PAIR);
