@@ -22,6 +22,9 @@ static const double TURN = 1200;
 
 enum { REMEMBERED_PLANS = 64, BUNDLE_LIMIT = 4 * 1024 * 1024 };
 
+/* A team that overfills its leader's inbox is woken whole for each batch of room. */
+enum { RADIX_LIMIT = QUEUE_FRAMES / 2 };
+
 struct cost {
     int rounds;
     double path, work;
@@ -100,7 +103,7 @@ static NO_INLINE void find_cheapest(struct plan *plan, enum plan_goal goal, enum
         bool has_top_team = top < size;
         if (has_top_team && (goal == PLAN_BROADCAST || reach == REACH_BELOW_NETWORK))
             continue;
-        for (int radix = 2; radix <= max64(top, 2); radix *= 2) {
+        for (int radix = 2; radix <= min64(max64(top, 2), RADIX_LIMIT); radix *= 2) {
             /* A top team that does not split leaves the result on all its members. */
             for (int splits = has_top_team && goal == PLAN_REDUCE; splits <= has_top_team;
                  splits++) {
