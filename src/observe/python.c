@@ -53,11 +53,6 @@ static void *own_thread_state(void)
     return is_loaded && python.Py_IsInitialized() ? python.PyGILState_GetThisThreadState() : NULL;
 }
 
-bool python_is_binding(const char *path)
-{
-    return strstr(path, "/mpi4py/MPI.");
-}
-
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(left, right);

@@ -4,6 +4,7 @@
 
 #include "check/text.h"
 #include <stdbool.h>
+#include <string.h>
 
 struct python_place {
     const char *file; /* with no folder. It lasts, and equal names have one address */
@@ -11,7 +12,10 @@ struct python_place {
 };
 
 /* Whether this program file is mpi4py's. */
-bool python_is_binding(const char *path);
+static inline bool python_is_binding(const char *path)
+{
+    return strstr(path, "/mpi4py/MPI.");
+}
 
 /* For a call from mpi4py that has not begun its work. It drops the lock meanwhile. */
 bool python_find_caller(struct python_place *place);

@@ -35,7 +35,7 @@ enum { IN_MPI4PY = -1 };
 
 void sites_start(struct ledger *ledger)
 {
-    slots = memory_array(SLOTS, sizeof *slots);
+    slots = slots ? slots : memory_array(SLOTS, sizeof *slots);
     ledger->name_bytes += !ledger->name_bytes;
 }
 

@@ -41,17 +41,32 @@ static bool has_message(void *pattern)
     return match_find_message(pattern);
 }
 
-/* Returns whether there is one. */
-static bool seek_message(struct match_key *pattern, struct comm *comm, bool waits)
+static struct dependency dependency_on(const struct match_key *pattern, struct comm *comm)
 {
-    struct dependency probe = {
+    return (struct dependency){
         .noun = "a message from", .comm = comm, .key = *pattern, .site = this_call.site};
+}
+
+static void await_message(struct match_key *pattern, struct comm *comm)
+{
+    struct dependency probe = dependency_on(pattern, comm);
     dependency_add(&probe);
-    if (waits)
-        wait_until(has_message, pattern);
-    bool is_found = waits || wait_test(has_message, pattern);
+    wait_until(has_message, pattern);
     dependency_remove(&probe);
-    return is_found;
+}
+
+/* It declares its dependency only when somebody wants to know. */
+static bool test_for_message(struct match_key *pattern, struct comm *comm)
+{
+    if (wait_try(has_message, pattern))
+        return true;
+    if (whereabouts_note_failed_test()) {
+        struct dependency probe = dependency_on(pattern, comm);
+        dependency_add(&probe);
+        whereabouts_answer(true, 0);
+        dependency_remove(&probe);
+    }
+    return false;
 }
 
 int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
@@ -68,10 +83,10 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
         return MPI_SUCCESS;
     }
     struct match_key pattern = operation_pattern(source, tag, comm->context);
-    if (!seek_message(&pattern, comm, !found) && found) {
-        *found = false;
+    if (!found)
+        await_message(&pattern, comm);
+    else if (!(*found = test_for_message(&pattern, comm)))
         return MPI_SUCCESS;
-    }
     struct match_entry *entry = match_find_message(&pattern);
     const struct envelope *envelope = &entry->envelope;
     status_fill(status, envelope->key.source, envelope->key.tag, envelope->bytes, false);

@@ -11,7 +11,6 @@
 #include "p2p/seat.h"
 #include "p2p/send.h"
 #include "p2p/watch.h"
-#include "p2p/whereabouts.h"
 #include "p2p/wire.h"
 #include "p2p/withdrawal.h"
 #include "transport/arrival.h"
@@ -170,7 +169,7 @@ static NO_INLINE bool progress_between_jobs(bool has_worked)
 
 /* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
  * the receive for the next one, which saves a copy. Returns whether there was any work. */
-static ALWAYS_INLINE bool progress(void)
+static ALWAYS_INLINE bool make_pass(bool is_timed)
 {
     bool worked = false;
     for (struct reader *reader = readers.each; reader < readers.each + readers.count; reader++) {
@@ -178,7 +177,8 @@ static ALWAYS_INLINE bool progress(void)
         if (!frame)
             continue;
         uint8_t kind = frame->kind;
-        observe_frame(frame);
+        if (is_timed)
+            observe_frame(frame);
         if (LIKELY(kind == FRAME_INLINE)) {
             if (match_receives.length <= 1) /* the wait is probably over */
                 reader_prepare_answer(reader, inline_body_bytes(frame));
@@ -206,8 +206,19 @@ static ALWAYS_INLINE bool progress(void)
         worked = receives_pull(wait_is_crowded ? CROWDED_PULL_PATIENCE : PULL_PATIENCE);
     if (UNLIKELY(call_threads_multiple) && worked)
         wait_notify();
-    observe_pass(worked);
     return worked;
+}
+
+static NO_INLINE bool make_timed_pass(void)
+{
+    bool worked = make_pass(true);
+    profile_note_pass(worked);
+    return worked;
+}
+
+static ALWAYS_INLINE bool progress(void)
+{
+    return observe_is_timing() ? make_timed_pass() : make_pass(false);
 }
 
 /* Gives up the core, for so long at most or just for one turn, and lets other threads call MPI. */
@@ -362,14 +373,13 @@ void wait_for_parts(struct request *request)
         poll_until(has_no_parts, request);
 }
 
-bool wait_test(wait_condition *is_over, void *argument)
+bool wait_try(wait_condition *is_over, void *argument)
 {
     if (is_over(argument))
         return true;
     for (int pass = 0; pass < TEST_PASS_LIMIT; pass++) {
         if (!progress()) {
             watch_after_failed_test();
-            whereabouts_after_failed_test();
             /* The program is probably polling, for a rank that needs this core. */
             if (wait_is_crowded)
                 stand_aside(0);

@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "p2p/request.h"
+#include "p2p/whereabouts.h"
 
 /* Whether a wait is over. It may be called from any thread, with the lock held. */
 typedef bool wait_condition(void *argument);
@@ -35,7 +36,17 @@ static inline void wait_for_request(struct request *request)
 }
 
 /* Makes progress, without waiting, until the condition holds. Returns whether it does. */
-bool wait_test(wait_condition *is_over, void *argument);
+bool wait_try(wait_condition *is_over, void *argument);
+
+/* The same, for a caller whose dependencies are all declared. */
+static inline bool wait_test(wait_condition *is_over, void *argument)
+{
+    if (wait_try(is_over, argument))
+        return true;
+    if (whereabouts_note_failed_test())
+        whereabouts_answer(true, 0);
+    return false;
+}
 
 /* Yields to the other ranks of a crowded core, without progress. Returns false if the caller should
  * not do that again, but wait as usual. */

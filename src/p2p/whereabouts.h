@@ -12,12 +12,12 @@ static inline void whereabouts_before_sleep(int64_t waited)
         whereabouts_answer(false, waited);
 }
 
-static inline void whereabouts_after_failed_test(void)
+/* Returns whether the caller must now answer. */
+static inline bool whereabouts_note_failed_test(void)
 {
     if (OBSERVING)
         atomic_store_explicit(&own_board->has_polled, true, memory_order_relaxed);
-    if (UNLIKELY(observe_is_asked()))
-        whereabouts_answer(true, 0);
+    return UNLIKELY(observe_is_asked());
 }
 
 #endif

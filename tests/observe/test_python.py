@@ -31,6 +31,6 @@ class PythonTest(ObserveTest):
         self.await_where(
             job.pid,
             "...waits for rank 1 ...",
-            "rank 1 ... computing ... since MPI_...",
+            "rank 1 (Python) computing ... since MPI_...",
             "rank 0 late.py:12 waiting ... in MPI_Mprobe: a message from rank 1",
         )

@@ -8,6 +8,7 @@
 #include "boards.h"
 #include "check/spelling.h"
 #include "events.h"
+#include "observe/python.h"
 #include "support.h"
 #include "tree.h"
 #include "where/state.h"
@@ -122,10 +123,14 @@ static void add_latest_call(struct text *row, const struct board *board, const c
 {
     uintptr_t address = (uintptr_t)board->site - 1;
     struct program_file file;
-    text_add(row, MARK_START);
-    if (program_file_at(board->pid, address, &file))
-        text_add(row, "%" PRIxPTR ":%s" FRAME_END, address - file.start, file.path);
-    text_add(row, MARK_END "\t%s ", relation);
+    if (!program_file_at(board->pid, address, &file))
+        text_add(row, MARK_START MARK_END);
+    else if (python_is_binding(file.path)) /* only the rank itself could find the line */
+        text_add(row, "(Python)");
+    else
+        text_add(row, MARK_START "%" PRIxPTR ":%s" FRAME_END MARK_END, address - file.start,
+                 file.path);
+    text_add(row, "\t%s ", relation);
     add_function(row, board);
 }
 
