@@ -309,13 +309,13 @@ static NO_INLINE void pass_time(struct lull *lull)
         take_turn(lull);
 }
 
-static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument)
+static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument, bool may_be_timed)
 {
     struct lull lull = {0};
     while (!is_over(argument)) {
         if (UNLIKELY(lock_is_wanted()) && call_yield_lock() && is_over(argument))
             return;
-        if (progress()) {
+        if (may_be_timed ? progress() : make_pass(false)) {
             lull.polls = 0;
             continue;
         }
@@ -354,7 +354,7 @@ void wait_until(wait_condition *is_over, void *argument)
             return;
     }
     some_thread_polls = call_threads_multiple;
-    poll_until(is_over, argument);
+    poll_until(is_over, argument, true);
     some_thread_polls = false;
     if (UNLIKELY(!list_is_empty(&followers)))
         pthread_cond_signal(&((struct follower *)followers.next)->woken);
@@ -367,10 +367,10 @@ static bool has_no_parts(void *request)
 
 void wait_for_parts(struct request *request)
 {
-    if (UNLIKELY(call_threads_multiple))
+    if (UNLIKELY(call_threads_multiple) || observe_is_timing())
         wait_until(has_no_parts, request);
     else
-        poll_until(has_no_parts, request);
+        poll_until(has_no_parts, request, false);
 }
 
 bool wait_try(wait_condition *is_over, void *argument)
