@@ -32,12 +32,12 @@ static ALWAYS_INLINE uint32_t all_others(const struct comm *comm)
 }
 
 static ALWAYS_INLINE void begin(struct round *round, struct comm *comm, uint32_t word,
-                                const struct datatype *type, int64_t bytes)
+                                int64_t count, const struct datatype *type)
 {
     round->comm = comm;
     round->envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
     round->envelope.collective = word;
-    envelope_describe(&round->envelope, type, bytes, this_call.site);
+    envelope_describe(&round->envelope, type, count * type->size, this_call.site);
     round->senders = 0;
     round->has_request = false;
     round->scratch = NULL;
@@ -54,11 +54,16 @@ static struct request *request_of(struct round *round)
 
 static NO_INLINE void send_in_pieces(struct round *round, uint32_t targets, const char *data)
 {
+    struct span span = span_of_bytes(data, round->envelope.bytes);
+    if (!(targets & (targets - 1))) {
+        send_start(request_of(round), comm_endpoint(round->comm, __builtin_ctz(targets)),
+                   &round->envelope, &span, SEND_STANDARD);
+        return;
+    }
     struct endpoint *endpoints[EXPRESS_RANKS];
     int count = 0;
     FOR_EACH_RANK(rank, targets)
         endpoints[count++] = comm_endpoint(round->comm, (int)rank);
-    struct span span = span_of_bytes(data, round->envelope.bytes);
     send_start_many(request_of(round), endpoints, count, &round->envelope, &span);
 }
 
@@ -175,10 +180,69 @@ static ALWAYS_INLINE int end(struct round *round)
     return round->has_request ? round->request.error : MPI_SUCCESS;
 }
 
+static ALWAYS_INLINE int end_sending(struct round *round)
+{
+    if (round->has_request)
+        wait_for_request(&round->request);
+    return end(round);
+}
+
+static ALWAYS_INLINE int end_with_message(struct round *round, int root, char *place)
+{
+    if (receive_from(round, 1U << root, false))
+        copy_bytes(place, round->data[root], round->envelope.bytes);
+    return end(round);
+}
+
+/* Combines an operand from each rank. */
+static ALWAYS_INLINE int end_with_operands(struct round *round, bool is_exchange, const char *mine,
+                                           char *result, const struct reduction *reduction)
+{
+    const struct comm *comm = round->comm;
+    int64_t bytes = round->envelope.bytes;
+    round->data[comm->rank] = mine;
+    if (!receive_from(round, all_others(comm), is_exchange))
+        return end(round);
+    if (comm->size == 2)
+        reduction->kernel(round->data[0], round->data[1], result, bytes);
+    else
+        fold_combine(reduction,
+                     &(struct fold){.operands = round->data,
+                                    .result = result,
+                                    .slots = scratch_take(&round->scratch, comm->size * bytes),
+                                    .bytes = bytes,
+                                    .count = comm->size});
+    return end(round);
+}
+
+/* Puts each rank's block in its place. */
+static ALWAYS_INLINE int end_with_blocks(struct round *round, bool is_exchange, const char *mine,
+                                         char *all)
+{
+    const struct comm *comm = round->comm;
+    int64_t bytes = round->envelope.bytes;
+    copy_bytes(all + comm->rank * bytes, mine, bytes);
+    if (receive_from(round, all_others(comm), is_exchange))
+        FOR_EACH_RANK(rank, all_others(comm))
+            copy_bytes(all + rank * bytes, round->data[rank], bytes);
+    return end(round);
+}
+
+static ALWAYS_INLINE void send_blocks(struct round *round, const char *all)
+{
+    FOR_EACH_RANK(rank, all_others(round->comm))
+        send_to(round, 1U << rank, all + rank * round->envelope.bytes);
+}
+
+static ALWAYS_INLINE char *data_of(const void *buffer, const struct datatype *type)
+{
+    return address_plus(buffer, type->true_lb);
+}
+
 int express_barrier(enum collective_kind kind, struct comm *comm)
 {
     struct round round;
-    begin(&round, comm, collective_word(kind, 0, 0), datatype_byte, 0);
+    begin(&round, comm, collective_word(kind, 0, 0), 0, datatype_byte);
     send_to(&round, all_others(comm), NULL);
     receive_from(&round, all_others(comm), true);
     return end(&round);
@@ -187,16 +251,24 @@ int express_barrier(enum collective_kind kind, struct comm *comm)
 int express_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm)
 {
     struct round round;
-    struct span span = span_of(buffer, count, type);
-    begin(&round, comm, collective_word(COLLECTIVE_Bcast, 0, root), type, span.bytes);
-    if (comm->rank == root) {
-        send_to(&round, all_others(comm), span_address(&span));
-        if (round.has_request)
-            wait_for_request(&round.request);
-    } else if (receive_from(&round, 1U << root, false)) {
-        copy_bytes(span_address(&span), round.data[root], span.bytes);
-    }
-    return end(&round);
+    begin(&round, comm, collective_word(COLLECTIVE_Bcast, 0, root), count, type);
+    if (comm->rank != root)
+        return end_with_message(&round, root, data_of(buffer, type));
+    send_to(&round, all_others(comm), data_of(buffer, type));
+    return end_sending(&round);
+}
+
+int express_reduce(const void *mine, void *result, int64_t count, const struct reduction *reduction,
+                   int root, struct comm *comm)
+{
+    struct round round;
+    struct datatype *type = reduction->type;
+    begin(&round, comm, collective_word(COLLECTIVE_Reduce, reduction->op->id, root), count, type);
+    if (comm->rank == root)
+        return end_with_operands(&round, false, data_of(mine, type), data_of(result, type),
+                                 reduction);
+    send_to(&round, 1U << root, data_of(mine, type));
+    return end_sending(&round);
 }
 
 int express_allreduce(const void *mine, void *result, int64_t count,
@@ -204,56 +276,50 @@ int express_allreduce(const void *mine, void *result, int64_t count,
 {
     struct round round;
     struct datatype *type = reduction->type;
-    int64_t bytes = count * type->size;
-    begin(&round, comm, collective_word(COLLECTIVE_Allreduce, reduction->op->id, 0), type, bytes);
-    round.data[comm->rank] = address_plus(mine, type->true_lb);
-    send_to(&round, all_others(comm), round.data[comm->rank]);
-    if (!receive_from(&round, all_others(comm), true))
-        return end(&round);
-    char *out = address_plus(result, type->true_lb);
-    if (comm->size == 2)
-        reduction->kernel(round.data[0], round.data[1], out, bytes);
-    else
-        fold_combine(reduction,
-                     &(struct fold){.operands = round.data,
-                                    .result = out,
-                                    .slots = scratch_take(&round.scratch, comm->size * bytes),
-                                    .bytes = bytes,
-                                    .count = comm->size});
-    return end(&round);
+    begin(&round, comm, collective_word(COLLECTIVE_Allreduce, reduction->op->id, 0), count, type);
+    send_to(&round, all_others(comm), data_of(mine, type));
+    return end_with_operands(&round, true, data_of(mine, type), data_of(result, type), reduction);
 }
 
-/* Puts each rank's block in its place. Ours is at `mine`. */
-static ALWAYS_INLINE int collect_blocks(struct round *round, const char *mine, char *all)
+int express_gather(const void *mine, void *all, int64_t count, struct datatype *type, int root,
+                   struct comm *comm)
 {
-    const struct comm *comm = round->comm;
-    int64_t bytes = round->envelope.bytes;
-    copy_bytes(all + comm->rank * bytes, mine, bytes);
-    if (receive_from(round, all_others(comm), true))
-        FOR_EACH_RANK(rank, all_others(comm))
-            copy_bytes(all + rank * bytes, round->data[rank], bytes);
-    return end(round);
+    struct round round;
+    begin(&round, comm, collective_word(COLLECTIVE_Gather, 0, root), count, type);
+    if (comm->rank == root)
+        return end_with_blocks(&round, false, data_of(mine, type), data_of(all, type));
+    send_to(&round, 1U << root, data_of(mine, type));
+    return end_sending(&round);
+}
+
+int express_scatter(const void *all, void *mine, int64_t count, struct datatype *type, int root,
+                    struct comm *comm)
+{
+    struct round round;
+    begin(&round, comm, collective_word(COLLECTIVE_Scatter, 0, root), count, type);
+    if (comm->rank != root)
+        return end_with_message(&round, root, data_of(mine, type));
+    int64_t bytes = round.envelope.bytes;
+    send_blocks(&round, data_of(all, type));
+    copy_bytes(data_of(mine, type), data_of(all, type) + root * bytes, bytes);
+    return end_sending(&round);
 }
 
 int express_allgather(const void *mine, void *all, int64_t count, struct datatype *type,
                       struct comm *comm)
 {
     struct round round;
-    begin(&round, comm, collective_word(COLLECTIVE_Allgather, 0, 0), type, count * type->size);
-    send_to(&round, all_others(comm), address_plus(mine, type->true_lb));
-    return collect_blocks(&round, address_plus(mine, type->true_lb),
-                          address_plus(all, type->true_lb));
+    begin(&round, comm, collective_word(COLLECTIVE_Allgather, 0, 0), count, type);
+    send_to(&round, all_others(comm), data_of(mine, type));
+    return end_with_blocks(&round, true, data_of(mine, type), data_of(all, type));
 }
 
 int express_alltoall(const void *sent, void *received, int64_t count, struct datatype *type,
                      struct comm *comm)
 {
     struct round round;
-    int64_t bytes = count * type->size;
-    const char *blocks = address_plus(sent, type->true_lb);
-    begin(&round, comm, collective_word(COLLECTIVE_Alltoall, 0, 0), type, bytes);
-    FOR_EACH_RANK(rank, all_others(comm))
-        send_to(&round, 1U << rank, blocks + rank * bytes);
-    return collect_blocks(&round, blocks + comm->rank * bytes,
-                          address_plus(received, type->true_lb));
+    begin(&round, comm, collective_word(COLLECTIVE_Alltoall, 0, 0), count, type);
+    send_blocks(&round, data_of(sent, type));
+    return end_with_blocks(&round, true, data_of(sent, type) + comm->rank * round.envelope.bytes,
+                           data_of(received, type));
 }

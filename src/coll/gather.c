@@ -2,6 +2,7 @@
  * block once whatever the algorithm, and a tree would only copy them again on the way. */
 #include "api.h"
 #include "coll/bundle.h"
+#include "coll/express.h"
 #include "coll/plan.h"
 
 static void gather(struct coll *coll)
@@ -61,8 +62,11 @@ int api_gather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype
                int64_t recvcount, struct datatype *recvtype, int root, struct comm *comm,
                enum call_form form, struct request **request)
 {
-    return launch(COLLECTIVE_Gather, blocks_even(recvbuf, recvcount, recvtype),
-                  blocks_even(sendbuf, sendcount, sendtype), root, comm, form, request);
+    struct blocks own = blocks_even(sendbuf, sendcount, sendtype);
+    struct blocks all = blocks_even(recvbuf, recvcount, recvtype);
+    if (express_suits_rooted(comm, form, own, all, root))
+        return express_gather(sendbuf, recvbuf, sendcount, sendtype, root, comm);
+    return launch(COLLECTIVE_Gather, all, own, root, comm, form, request);
 }
 
 int api_gatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype, void *recvbuf,
@@ -77,8 +81,11 @@ int api_scatter(const void *sendbuf, int64_t sendcount, struct datatype *sendtyp
                 int64_t recvcount, struct datatype *recvtype, int root, struct comm *comm,
                 enum call_form form, struct request **request)
 {
-    return launch(COLLECTIVE_Scatter, blocks_even(sendbuf, sendcount, sendtype),
-                  blocks_even(recvbuf, recvcount, recvtype), root, comm, form, request);
+    struct blocks all = blocks_even(sendbuf, sendcount, sendtype);
+    struct blocks own = blocks_even(recvbuf, recvcount, recvtype);
+    if (express_suits_rooted(comm, form, own, all, root))
+        return express_scatter(sendbuf, recvbuf, recvcount, recvtype, root, comm);
+    return launch(COLLECTIVE_Scatter, all, own, root, comm, form, request);
 }
 
 int api_scatterv(const void *sendbuf, struct integers sendcounts, struct integers displs,

@@ -189,6 +189,13 @@ int api_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatyp
                struct op *op, int root, struct comm *comm, enum call_form form,
                struct request **request)
 {
+    if (sendbuf != (comm->rank == root ? recvbuf : MPI_IN_PLACE) &&
+        express_suits_reduction(comm, form, PLAN_REDUCE, count, datatype, op)) {
+        struct reduction reduction;
+        TRY(reduction_init(&reduction, op, datatype));
+        return express_reduce(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, recvbuf, count,
+                              &reduction, root, comm);
+    }
     struct coll coll;
     coll_init(&coll, COLLECTIVE_Reduce, comm, root);
     return launch(&coll, sendbuf, recvbuf, count, datatype, op, form, request);
@@ -197,10 +204,8 @@ int api_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatyp
 int api_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,
                   struct op *op, struct comm *comm, enum call_form form, struct request **request)
 {
-    int64_t bytes = count * datatype->size;
-    if (bytes && sendbuf != recvbuf && op->object.predefined &&
-        express_suits(comm, form, count, datatype) &&
-        plan_is_direct(PLAN_ALLREDUCE, comm->size, bytes)) {
+    if (sendbuf != recvbuf &&
+        express_suits_reduction(comm, form, PLAN_ALLREDUCE, count, datatype, op)) {
         struct reduction reduction;
         TRY(reduction_init(&reduction, op, datatype));
         return express_allreduce(sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, recvbuf, count,

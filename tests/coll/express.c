@@ -32,9 +32,17 @@ static void move_blocks(int turn, int count, MPI_Datatype type, size_t step)
     MPI_Allgather(out, count, type, in, count, type, MPI_COMM_WORLD);
     for (int i = 0; i < size * count; i++)
         CHECK_EQ(in[i * step], value_of(turn, i / count, 0, i % count));
-    MPI_Bcast(out, count, type, turn % size, MPI_COMM_WORLD);
+    int root = turn % size;
+    memset(in, 0, step * size * count * sizeof *in);
+    MPI_Gather(out, count, type, in, count, type, root, MPI_COMM_WORLD);
+    for (int i = 0; rank == root && i < size * count; i++)
+        CHECK_EQ(in[i * step], value_of(turn, i / count, 0, i % count));
+    MPI_Scatter(out, count, type, in, count, type, root, MPI_COMM_WORLD);
     for (int i = 0; i < count; i++)
-        CHECK_EQ(out[i * step], value_of(turn, turn % size, 0, i));
+        CHECK_EQ(in[i * step], value_of(turn, root, rank, i));
+    MPI_Bcast(out, count, type, root, MPI_COMM_WORLD);
+    for (int i = 0; i < count; i++)
+        CHECK_EQ(out[i * step], value_of(turn, root, 0, i));
 }
 
 static void sum_in_place(int turn, int count)
@@ -44,6 +52,9 @@ static void sum_in_place(int turn, int count)
     MPI_Allreduce(MPI_IN_PLACE, in, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     for (int i = 0; i < count; i++)
         CHECK_EQ(in[i], size * turn + i * size * (size - 1) / 2);
+    MPI_Reduce(rank ? in : MPI_IN_PLACE, in, count, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < count; i++)
+        CHECK_EQ(in[i], (rank ? 1 : size) * (size * turn + i * size * (size - 1) / 2));
 }
 
 static void test_ranks_choose_differently(void)
