@@ -3,7 +3,7 @@
 import numpy as np  # type: ignore[import-not-found]
 from mpi4py import MPI  # type: ignore[import-not-found]
 
-ROUNDS = 5000
+ROUNDS = 15000
 world = MPI.COMM_WORLD
 rank, size = world.rank, world.size
 left, right = (rank - 1) % size, (rank + 1) % size

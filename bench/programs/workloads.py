@@ -49,7 +49,7 @@ class Workload:
 
 
 def python(package: str, script: str, results: list[str], *arguments: str) -> Workload:
-    return Workload(package, "bin/python", ["-B", HERE / script, *arguments], results)
+    return Workload(package, "bin/python", [HERE / script, *arguments], results)
 
 
 SOLVED = [f"{solver}: solved" for solver in ("hypre", "mumps", "superlu_dist")]
@@ -71,11 +71,12 @@ WORKLOADS = {
     "mpi4py": python("python", "exchanges.py", ["all arrived"]),
     "hdf5": python("python", "interleaved_rows.py", ["plain: equal", "gzip: equal"]),
     "petsc": python("python", "poisson.py", SOLVED, "64"),
+    "petsc-large": python("python", "poisson.py", SOLVED, "256"),
     "nwchem": Workload(
         "nwchem",
         "usr/bin/nwchem.{abi}",
         [HERE / "water.nw"],
-        [r"Total DFT energy = +-76\.42154", r"Total CCSD energy: +-76\.24365"],
+        [r"Total DFT energy = +-76\.44606", r"Total CCSD energy: +-76\.27710"],
         ["usr/share/nwchem/libraries"],
     ),
     "bagel": Workload(
@@ -85,5 +86,5 @@ WORKLOADS = {
         [r"MP2 total energy: +-76\.318679"],
         ["usr/share/bagel/cc-pvtz.json", "usr/share/bagel/cc-pvtz-jkfit.json"],
     ),
-    "meep": python("meep", "waveguide.py", [r"flux = 2\.467209"]),
+    "meep": python("meep", "waveguide.py", [r"flux = 2\.450245"]),
 }

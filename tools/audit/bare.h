@@ -64,5 +64,7 @@ static inline char *bare_put_number(char *to, size_t number)
 {
     if (number >= 10)
         to = bare_put_number(to, number / 10);
-    return bare_put(to, (char[]){(char)('0' + number % 10), '\0'});
+    *to++ = (char)('0' + number % 10);
+    *to = '\0';
+    return to;
 }

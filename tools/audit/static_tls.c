@@ -102,23 +102,23 @@ static void restart_if_short(void)
 #pragma GCC visibility push(default)
 
 /* Returning 0 asks for no news of the object's symbols, so its calls go as fast as ever. */
-unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *cookie)
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
     (void)cookie;
-    if (has_started || space != LM_ID_BASE)
+    if (has_started || lmid != LM_ID_BASE)
         return 0;
-    if (!*object->l_name) {
-        program_uses_static_tls = uses_static_tls(object);
-    } else if (program_uses_static_tls || uses_static_tls(object)) {
-        needed_bytes += tls_bytes_of(object->l_name);
+    if (!*map->l_name) {
+        program_uses_static_tls = uses_static_tls(map);
+    } else if (program_uses_static_tls || uses_static_tls(map)) {
+        needed_bytes += tls_bytes_of(map->l_name);
         restart_if_short();
     }
     return 0;
 }
 
 /* The first such call comes before any constructor runs. */
-void la_activity(uintptr_t *cookie, unsigned event)
+void la_activity(uintptr_t *cookie, unsigned flag)
 {
     (void)cookie;
-    has_started |= event == LA_ACT_CONSISTENT;
+    has_started |= flag == LA_ACT_CONSISTENT;
 }

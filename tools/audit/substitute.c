@@ -111,9 +111,9 @@ unsigned la_version(unsigned version)
 }
 
 /* The loader calls this with the name that was asked for, and then with each path that it tries. */
-char *la_objsearch(const char *name, uintptr_t *cookie, unsigned origin)
+char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
-    (void)cookie, (void)origin;
+    (void)cookie, (void)flag;
     const char *version, *language = language_of(name, &version);
     if (!language)
         return (char *)name;
