@@ -9,6 +9,7 @@ enum {
      * a file system that serves several hosts wants long writes and locks in large units. */
     LONG_READ = 8 * 1024,
     LONG_WRITE = 32 * 1024,
+    LONG_NEW_WRITE = 512 * 1024, /* longer writes get their new pages in larger units */
     LONG_NETWORK_RUN = 1024 * 1024,
     FEW_RUNS = 4,          /* so many calls take no longer than the rounds of merging */
     FEW_CROWDED_RUNS = 8,  /* the same for each rank, when every round takes a turn of each */
@@ -46,6 +47,9 @@ static bool merging_pays(const struct file *file, bool writes, struct totals tot
         return run < LONG_NETWORK_RUN;
     if (wait_is_crowded && totals.runs < FEW_CROWDED_RUNS * file->comm->size)
         return false;
+    int64_t size;
+    if (writes && run >= LONG_WRITE && run < LONG_NEW_WRITE && rounds > 1 && !wait_is_crowded)
+        return !disk_size(&file->disk, &size) && size < plan->end;
     if (writes)
         return run < LONG_WRITE;
     return run < LONG_READ && totals.spans > MERGED_READ_COPIES * totals.bytes;
