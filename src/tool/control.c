@@ -117,7 +117,7 @@ int api_t_cvar_read(MPI_T_cvar_handle handle, void *buf)
     if (!setting)
         return MPI_T_ERR_INVALID_HANDLE;
     if (setting->text)
-        snprintf(buf, TEXT_ROOM, "%s", *setting->text ? *setting->text : "");
+        tool_give_text(buf, &(int){TEXT_ROOM}, *setting->text ? *setting->text : "");
     else
         *(int *)buf = *setting->value;
     return MPI_SUCCESS;

@@ -3,7 +3,6 @@
 #include "api.h"
 #include "base/settings.h"
 #include "world/world.h"
-#include <stdio.h>
 #include <string.h>
 
 enum { SETTINGS, COUNTERS, CATEGORIES };
@@ -20,7 +19,7 @@ int tool_users;
 void tool_give_part(char *place, int *room, const char *text, int length)
 {
     if (room && place && *room > 0)
-        snprintf(place, *room, "%.*s", length, text);
+        *(char *)mempcpy(place, text, length < *room ? length : *room - 1) = 0;
     TOOL_GIVE(room, length + 1);
 }
 
