@@ -36,8 +36,9 @@ def time_point(name: str, length: int, budget: float) -> float:
             call(out, into, turn % SIZE)
         return float(WORLD.allreduce(time.monotonic(), MPI.MAX) - WORLD.allreduce(began, MPI.MIN))
 
-    time_batch(times := SIZE)
-    assert not length or into[0] == times
+    out.fill(times := SIZE)
+    time_batch(times)
+    assert (into == times).all()
     while (best := time_batch(times)) < budget / (BATCHES + 1) / 2:
         times *= 2
     return min(best, *(time_batch(times) for _ in range(BATCHES - 1))) / times
@@ -45,6 +46,8 @@ def time_point(name: str, length: int, budget: float) -> float:
 
 def main(folder: Path) -> None:
     with open(folder / str(RANK)) as orders, open(folder / "answers", "w", buffering=1) as answers:
+        for _ in range(512 // (SIZE - 1)):  # libraries touch their buffers only on first use
+            WORLD.Alltoall(np.zeros(1024 * SIZE), np.zeros(1024 * SIZE))
         WORLD.Barrier()
         if RANK == 0:
             print(*(f"python.{name}={shape}" for name, (shape, _) in CASES.items()), file=answers)
