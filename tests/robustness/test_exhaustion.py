@@ -32,7 +32,9 @@ class Exhaustion(SceneTest):
 
     def test_descriptors_between_hosts(self):
         for layout in LAYOUTS[1:]:
-            self.assertTrue(self.sweep("brief_work", "nofile", [8, 64], "open files", layout=layout))
+            self.assertTrue(
+                self.sweep("brief_work", "nofile", [8, 64], "open files", layout=layout)
+            )
             result = self.play("hoard_descriptors", inside=limited("nofile", 200), layout=layout)
             self.assert_names(result, "open files")
 

@@ -38,7 +38,9 @@ class Surroundings(SceneTest):
 
     def test_user_without_a_name(self):
         mpiexec, scenes, env = self.copy_for_everyone()
-        self.output(self.command(*as_user(60001), mpiexec, "-n", "3", scenes, "everything", env=env))
+        self.output(
+            self.command(*as_user(60001), mpiexec, "-n", "3", scenes, "everything", env=env)
+        )
 
     def test_each_rank_in_a_container(self):
         inside = ["unshare", "--pid", "--fork", "--mount", "--mount-proc", "--ipc"]

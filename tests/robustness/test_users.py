@@ -65,7 +65,9 @@ class Users(SceneTest):
     def test_cannot_read_or_query_a_running_job(self):
         """The job has a network namespace of its own, so every socket there is the job's."""
         words = [self.launcher, "-n", "2", "sh", "-c", 'echo $$; exec "$0" serve_until_stopped']
-        job = self.background("unshare", "--net", *as_user(OWNER), *words, self.scenes, env=self.env)
+        job = self.background(
+            "unshare", "--net", *as_user(OWNER), *words, self.scenes, env=self.env
+        )
         *pids, _ = sorted(job.stdout.readline().strip() for _ in range(3))
         sockets = map(str.split, Path(f"/proc/{job.pid}/net/unix").read_text().splitlines())
         names = [words[-1][1:] for words in sockets if words[3] == LISTENING]
