@@ -3,10 +3,12 @@
 #include "base/integers.h"
 #include "base/linux.h"
 #include "p2p/seat.h"
+#include "transport/segment.h"
 
 enum {
     SLOW_YIELD = 700 * MICROSECOND, /* under the shortest time slice */
-    SLOW_WEIGHT = 32,               /* in quick yields */
+    SLOW_TURN = 175 * MICROSECOND,
+    SLOW_WEIGHT = 32, /* in quick yields */
     CONVICTION = 4 * SLOW_WEIGHT,
     PRESENCE = 50 * MILLISECOND
 };
@@ -15,25 +17,36 @@ struct rivals rivals;
 
 /* From when suspicion arose. */
 static struct {
-    int64_t began, own_time;
+    int64_t began;
+    struct cpu_times times;
     bool has_convicted;
 } trial;
 
-/* Yields are slow too while the core's other ranks compute, but then the job gets the time. */
+/* Yields are slow too while the job's other ranks compute, but then the job gets the time: in this
+ * seat or, while ranks are out of their seats, on all cores together. */
 static bool time_went_elsewhere(int64_t now)
 {
-    return 4 * (seat_cpu_time() - trial.own_time) < 3 * (now - trial.began);
+    struct cpu_times times = seat_cpu_times();
+    int64_t length = now - trial.began;
+    return 4 * (times.seat - trial.times.seat) < 3 * length &&
+           4 * (times.job - trial.times.job) < (4 * segment.cores - 1) * length;
+}
+
+/* The more ranks share a core, the longer a round of them takes, and the more sleeping costs. */
+static int64_t slow_yield(void)
+{
+    return max64(SLOW_YIELD, (int64_t)segment.size / segment.cores * SLOW_TURN);
 }
 
 bool rivals_judge_yield(int64_t began, int64_t ended)
 {
-    if (ended - began < SLOW_YIELD) {
+    if (ended - began < slow_yield()) {
         rivals.suspicion -= rivals.suspicion > 0;
         return false;
     }
     if (!rivals.suspicion) {
         trial.began = ended;
-        trial.own_time = seat_cpu_time();
+        trial.times = seat_cpu_times();
         trial.has_convicted = false;
     }
     rivals.suspicion = (int)min64(rivals.suspicion + SLOW_WEIGHT, CONVICTION);

@@ -29,13 +29,15 @@ bool seat_is_shared_with(peer_id peer)
     return seat_of(placement_local_rank_of(peer)) == seat_of(segment.rank);
 }
 
-int64_t seat_cpu_time(void)
+struct cpu_times seat_cpu_times(void)
 {
-    int64_t total = 0;
-    for (int rank = 0; rank < segment.size; rank++)
-        if (seat_of(rank) == seat_of(segment.rank))
-            total += linux_cpu_time_of(segment_pid_of(rank));
-    return total;
+    struct cpu_times times = {0};
+    for (int rank = 0; rank < segment.size; rank++) {
+        int64_t time = linux_cpu_time_of(segment_pid_of(rank));
+        times.job += time;
+        times.seat += seat_of(rank) == seat_of(segment.rank) ? time : 0;
+    }
+    return times;
 }
 
 int64_t seat_patience(void)

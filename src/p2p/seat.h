@@ -15,8 +15,12 @@ enum { SEAT_TURN_TIME = 2500 }; /* about the nanoseconds that one yield to anoth
 /* For a peer on this machine. */
 bool seat_is_shared_with(peer_id peer);
 
-/* The nanoseconds of CPU time that the ranks of this seat have had, as far as that can be told. */
-int64_t seat_cpu_time(void);
+/* The nanoseconds of CPU time that the ranks of this seat and of this host have had, as far as that
+ * can be told. */
+struct cpu_times {
+    int64_t seat, job;
+};
+struct cpu_times seat_cpu_times(void);
 
 /* For each yield of a crowded rank. */
 void seat_count_turn(void);
