@@ -130,6 +130,10 @@ bench: all
 	bench/fortran/run "$(BUILD)"
 	bench/load/run "$(BUILD)"
 	bench/programs/measure "$(BUILD)"
+	bench/counts/run "$(BUILD)"
+	bench/sweep/run "$(BUILD)" --steps --ranks 2 8
+	bench/sweep/run "$(BUILD)"
+	bench/sweep/run "$(BUILD)" --hosts 2 || [ $$? = 77 ] # skipped without root
 
 # Only folders that CMake made, whatever BUILD says.
 clean:

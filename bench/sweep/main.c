@@ -102,10 +102,12 @@ static FILE *open_pipe(const char *name, const char *mode)
 /* Libraries make their connections and touch their buffers only on first use. */
 static void warm_up(void)
 {
-    enum { DOUBLES = 1024, LAPS = 512 };
+    enum { DOUBLES = 1024, LAPS = 512, SHORT_LAPS = 128 };
     reserve_buffers((long)size * DOUBLES * sizeof(double));
     for (int lap = 0; lap < LAPS; lap += size - 1)
         MPI_Alltoall(out, DOUBLES, MPI_DOUBLE, in, DOUBLES, MPI_DOUBLE, WORLD);
+    for (int lap = 0; lap < SHORT_LAPS; lap++)
+        MPI_Alltoall(out, 1, MPI_DOUBLE, in, 1, MPI_DOUBLE, WORLD);
 }
 
 static void serve(void)

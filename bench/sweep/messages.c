@@ -1,6 +1,7 @@
 /* Every send mode. Each rank has a partner, and the time is that of a round trip or an exchange. */
 #include "sweep.h"
 #include <stdlib.h>
+#include <string.h>
 
 #define TO_PARTNER DATA(out), partner, 0, WORLD
 #define FROM_PARTNER DATA(in), partner, 0, WORLD
@@ -84,7 +85,9 @@ static void begin_round_trips(void)
         return;
     if (operation->how == BUFFERED) {
         int bytes = 2 * (count * (int)sizeof *out + MPI_BSEND_OVERHEAD);
-        MPI_Buffer_attach(attached = malloc(bytes), bytes);
+        attached = malloc(bytes);
+        CHECK(attached);
+        MPI_Buffer_attach(memset(attached, 1, bytes), bytes);
     } else if (operation->how == READY) {
         MPI_Irecv(FROM_PARTNER, &receiving);
     } else if (operation->how == PERSISTENT) {
