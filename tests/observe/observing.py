@@ -41,7 +41,9 @@ def fits(text, expected):
     several, and @label for its place."""
     lines = [" ".join(line.split()) for line in text.splitlines()]
     spelt = (re.sub(r"@\w+", lambda label: LINES[label[0]], line) for line in expected)
-    patterns = [".*".join(map(re.escape, line.replace("HOST", HOST).split("..."))) for line in spelt]
+    patterns = [
+        ".*".join(map(re.escape, line.replace("HOST", HOST).split("..."))) for line in spelt
+    ]
     return len(lines) >= len(patterns) and all(map(re.fullmatch, patterns, lines))
 
 

@@ -10,7 +10,7 @@ from observing import HERE, LINES, ObserveTest, program
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
 # It reads one file, and can resolve no host. Its sandbox does not start as root, or in a container.
-FLAGS = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom".split()
+FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
 FLAGS += ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--window-size=1200,900"]
 LISTENER = "<script>errors = []; onerror = (message) => errors.push(message)</script>"
 
@@ -23,7 +23,7 @@ class PageTest(ObserveTest):
         copy = self.folder / "probed.html"
         copy.write_text(page.replace("<body>", "<body>" + LISTENER) + f"<script>{probe}</script>")
         home = {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
-        result = self.command(BROWSER, *FLAGS, copy.as_uri(), env=home)
+        result = self.command(BROWSER, *FLAGS, "--dump-dom", copy.as_uri(), env=home)
         found = re.search(r"<pre>(.*)</pre>", result.stdout)
         self.assertTrue(found, result.stderr)
         seen = json.loads(unquote(found[1]))
@@ -36,7 +36,9 @@ class PageTest(ObserveTest):
         self.assertIn(f"wait for rank {late}:", seen["heading"][1])
         self.assertEqual(len(seen["ranks"]), ranks)
         site = seen["sites"][0]
-        self.assertEqual(site[:4], ["MPI_Allreduce", LINES["@uneven"], str(ranks), f"{5 * ranks:,}"])
+        self.assertEqual(
+            site[:4], ["MPI_Allreduce", LINES["@uneven"], str(ranks), f"{5 * ranks:,}"]
+        )
         self.assertTrue(site[-1].startswith(f"rank {late} ("), site)
         for shares in (seen["bars"], seen["rows"]):
             self.assertEqual(shares.index(max(shares)), late)

@@ -86,7 +86,9 @@ class ProfileTest(ObserveTest):
 
     def test_threads(self):
         _, profile = self.profiled(2, program(), "threads")
-        self.assertEqual(sum(call["name"] == "MPI_Sendrecv_replace" for call in profile.calls), 1600)
+        self.assertEqual(
+            sum(call["name"] == "MPI_Sendrecv_replace" for call in profile.calls), 1600
+        )
         self.assert_is_trace(profile, 2)
 
     def test_one_program_after_another(self):
@@ -142,7 +144,7 @@ class ProfileTest(ObserveTest):
         self.assertEqual(Profile(self.folder / "out").site("@last_words")["calls"], 2)
 
     def test_names_stay_text(self):
-        name = b"<!--<script>\"\\&\t\x1b[2J \xc3\xa9\xff.c"
+        name = b'<!--<script>"\\&\t\x1b[2J \xc3\xa9\xff.c'
         source = self.folder / os.fsdecode(name)
         shutil.copy(HERE / "scenes.c", source)
         build(source, self.folder / "a.out", "-g", "-w", "-D_GNU_SOURCE", f"-I{HERE.parent}")
