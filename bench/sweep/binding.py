@@ -1,9 +1,11 @@
 """A few calls through mpi4py, with the pipes and the timing of main.c. Usage: binding.py FOLDER"""
 
+import os
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np  # type: ignore[import-not-found]
 from mpi4py import MPI  # type: ignore[import-not-found]
@@ -44,6 +46,14 @@ def time_point(name: str, length: int, budget: float) -> float:
     return min(best, *(time_batch(times) for _ in range(BATCHES - 1))) / times
 
 
+def await_order(orders: TextIO) -> str:
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[RANK * len(cores) // SIZE]])
+    order = orders.readline()
+    os.sched_setaffinity(0, cores)
+    return order
+
+
 def main(folder: Path) -> None:
     with open(folder / str(RANK)) as orders, open(folder / "answers", "w", buffering=1) as answers:
         for _ in range(512 // (SIZE - 1)):  # libraries touch their buffers only on first use
@@ -51,7 +61,7 @@ def main(folder: Path) -> None:
         WORLD.Barrier()
         if RANK == 0:
             print(*(f"python.{name}={shape}" for name, (shape, _) in CASES.items()), file=answers)
-        for order in orders:
+        while order := await_order(orders):
             case, length, budget = order.split()
             seconds = time_point(case.removeprefix("python."), int(length), float(budget))
             if RANK == 0:

@@ -5,6 +5,7 @@
  * first a line that lists the cases, and then the microseconds of each point. */
 #include "sweep.h"
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +111,22 @@ static void warm_up(void)
         MPI_Alltoall(out, 1, MPI_DOUBLE, in, 1, MPI_DOUBLE, WORLD);
 }
 
+/* A pipe's reader wakes on its writer's core. Unbound ranks would all start there, so they sleep
+ * spread evenly over their cores, as the scheduler would have them in a longer run. */
+static bool await_order(FILE *orders, char name[128], long *bytes, double *budget)
+{
+    cpu_set_t usual, here;
+    CPU_ZERO(&here);
+    CHECK(!sched_getaffinity(0, sizeof usual, &usual));
+    for (int cpu = 0, left_to_pass = rank * CPU_COUNT(&usual) / size; !CPU_COUNT(&here); cpu++)
+        if (CPU_ISSET(cpu, &usual) && left_to_pass-- == 0)
+            CPU_SET(cpu, &here);
+    CHECK(!sched_setaffinity(0, sizeof here, &here));
+    bool has_order = fscanf(orders, "%127s %ld %lf", name, bytes, budget) == 3;
+    CHECK(!sched_setaffinity(0, sizeof usual, &usual));
+    return has_order;
+}
+
 static void serve(void)
 {
     find_neighbours();
@@ -123,7 +140,7 @@ static void serve(void)
         fputc('\n', answers);
     }
     long bytes;
-    for (double budget; fscanf(orders, "%127s %ld %lf", name, &bytes, &budget) == 3;) {
+    for (double budget; await_order(orders, name, &bytes, &budget);) {
         double seconds = time_point(name, bytes, budget);
         if (rank == 0)
             fprintf(answers, "%g\n", 1e6 * seconds);
