@@ -59,6 +59,7 @@ struct cuda_copy_2d {
     F(cuDeviceTotalMem, _v2, (size_t * bytes, int device))                                       \
     F(cuDevicePrimaryCtxRetain, , (void **context, int device))                                  \
     F(cuDevicePrimaryCtxRelease, _v2, (int device))                                              \
+    F(cuCtxGetCurrent, , (void **context))                                                       \
     F(cuCtxSetCurrent, , (void *context))                                                        \
     F(cuCtxPushCurrent, _v2, (void *context))                                                    \
     F(cuCtxPopCurrent, _v2, (void **context))                                                    \

@@ -10,6 +10,7 @@ enum { SHORT_COPY_BYTES = 64 * 1024 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct gpu *gpus;
+static unsigned pushes; /* a bit for each open gpu_enter: whether it changed the context */
 
 void gpu_check(int error, const char *what)
 {
@@ -21,12 +22,18 @@ void gpu_check(int error, const char *what)
 void gpu_enter(struct gpu *gpu)
 {
     pthread_mutex_lock(&lock);
-    gpu_check(driver.cuCtxPushCurrent(gpu->context), "use the context of a GPU buffer");
+    void *current = NULL;
+    driver.cuCtxGetCurrent(&current);
+    pushes = pushes << 1 | (current != gpu->context);
+    if (pushes & 1)
+        gpu_check(driver.cuCtxPushCurrent(gpu->context), "use the context of a GPU buffer");
 }
 
 void gpu_leave(void)
 {
-    driver.cuCtxPopCurrent(&(void *){NULL});
+    if (pushes & 1)
+        driver.cuCtxPopCurrent(&(void *){NULL});
+    pushes >>= 1;
     pthread_mutex_unlock(&lock);
 }
 

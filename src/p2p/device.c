@@ -10,6 +10,10 @@
  * the way through the host is faster. */
 enum { SHARED_GPU_STAGING_BYTES = 768 * 1024 };
 
+/* A stage has just been filled by the GPU, and is in no cache. So both ranks copy slowly, and gain
+ * more than usual from copying at the same time. */
+enum { EAGER_PIECE_BYTES = 8 * 1024 };
+
 struct relay {
     struct twin twin;
     struct span data; /* the message; holds a reference to its type */
@@ -125,6 +129,8 @@ void device_prepare_send(struct send *send)
     if (!gpu)
         return;
     struct relay *relay = relay_new(&send->data, gpu);
+    if (send->data.bytes <= EAGER_BYTES && !send->endpoint->is_remote)
+        send->piece_bytes = min64(send->piece_bytes, EAGER_PIECE_BYTES);
     if (send->is_rendezvous && send->data.bytes > EAGER_BYTES && !send->endpoint->is_remote &&
         issue_ticket(relay))
         send->ticket = &relay->ticket_bytes;

@@ -146,6 +146,12 @@ int cuDevicePrimaryCtxReset_v2(int device)
     return 0;
 }
 
+int cuCtxGetCurrent(void **context)
+{
+    *context = current_context();
+    return 0;
+}
+
 int cuCtxSetCurrent(void *context)
 {
     stack[depth] = context;
