@@ -74,8 +74,8 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
             observe_pass(false);
             return SIGHTED_NOTHING;
         }
-        if (LIKELY(frame->kind == FRAME_INLINE))
-            reader_prepare_answer(sender->reader, inline_body_bytes(frame));
+        reader_prepare_answer(sender->reader,
+                              frame->kind == FRAME_INLINE ? inline_body_bytes(frame) : 0);
         observe_frame_from(sender->channel.rank);
         *glimpse = (struct glimpse){(const struct envelope *)frame->body, express_whole_data(frame),
                                     sender->reader};

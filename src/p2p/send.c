@@ -276,12 +276,18 @@ static void push_in_step(struct endpoint *const *targets, int count)
     }
 }
 
+static struct staged nothing_staged(const struct request *owner)
+{
+    return (struct staged){.payload.is_lone = owner->is_blocking && !wait_is_crowded};
+}
+
 void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
                 const struct span *data, enum send_mode mode)
 {
     wire_introduce(endpoint, envelope);
     observe_message(endpoint->channel.rank, data->bytes, envelope->collective);
-    if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &(struct staged){0}))
+    struct staged staged = nothing_staged(owner);
+    if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &staged))
         return;
     enqueue(owner, endpoint, envelope, data,
             mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint, envelope));
@@ -294,7 +300,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
 void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
                      const struct envelope *envelope, const struct span *data)
 {
-    struct staged staged = {0};
+    struct staged staged = nothing_staged(owner);
     bool any_left = false;
     for (int i = 0; i < count; i++) {
         wire_introduce(targets[i], envelope);

@@ -8,6 +8,10 @@
 /* Longer copies overwrite whole lines without fetching them. */
 enum { PREFETCH_LIMIT = 2048 };
 
+/* A reader's processor fetches the lines after a payload too. That helps in a burst, but otherwise
+ * takes away the lines that we have just fetched for the next one. */
+enum { LONE_GAP = 1024 };
+
 static struct {
     char *memory;
     int current;     /* the chunk being filled; it has one hold of its own */
@@ -102,7 +106,8 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
         start_chunk();
     payload->data = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
     payload->chunk_serial = pool.serial;
-    pool.filled += round_up(bytes, CACHE_PAIR);
+    payload->bytes = round_up(bytes, CACHE_PAIR);
+    pool.filled += payload->bytes + (payload->is_lone && bytes <= PREFETCH_LIMIT ? LONE_GAP : 0);
     return true;
 }
 
@@ -117,7 +122,7 @@ bool pool_can_share(struct channel *channel, const struct payload *payload)
 static void prefetch_like(const struct payload *payload)
 {
     const char *next = pool.memory + (int64_t)pool.current * CHUNK_BYTES + pool.filled;
-    int64_t bytes = next - payload->data;
+    int64_t bytes = payload->bytes;
     if (bytes <= PREFETCH_LIMIT && pool.filled + bytes <= CHUNK_BYTES)
         for (int64_t at = 0; at < bytes; at += CACHE_LINE)
             cpu_prefetch_for_write(next + at);

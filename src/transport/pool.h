@@ -10,7 +10,9 @@
 
 struct payload {
     char *data;
+    int64_t bytes;
     uint64_t chunk_serial; /* 0 in an empty one */
+    bool is_lone;          /* set by the caller: the next one is not likely to follow at once */
 };
 
 void pool_start(void);
