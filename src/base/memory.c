@@ -1,7 +1,11 @@
 /* Allocation that ends the job, naming the cause, when memory runs out. */
 #include "base/memory.h"
 #include "base/error.h"
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum { ALWAYS_MAPPED_BYTES = 32 * 1024 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
 
 static void *checked(void *block, size_t count, size_t size)
 {
@@ -12,7 +16,12 @@ static void *checked(void *block, size_t count, size_t size)
 
 void *memory_allocate(size_t bytes)
 {
-    return checked(malloc(bytes ? bytes : 1), bytes, 1);
+    char *block = checked(malloc(bytes ? bytes : 1), bytes, 1);
+    /* The C library maps such a block afresh each time, and its page faults take longer than
+     * filling it. */
+    if (bytes >= ALWAYS_MAPPED_BYTES)
+        madvise(block + -(uintptr_t)block % HUGE_PAGE, bytes - HUGE_PAGE, MADV_HUGEPAGE);
+    return block;
 }
 
 void *memory_array(size_t count, size_t size)
