@@ -3,7 +3,9 @@
 #include "base/integers.h"
 #include "base/linux.h"
 #include "p2p/seat.h"
+#include "p2p/wait.h"
 #include "transport/segment.h"
+#include <sys/resource.h>
 
 enum {
     SLOW_YIELD = 700 * MICROSECOND, /* under the shortest time slice */
@@ -19,8 +21,17 @@ struct rivals rivals;
 static struct {
     int64_t began;
     struct cpu_times times;
+    int64_t own_sleeps;
     bool has_convicted;
 } trial;
+
+/* The times that the program has blocked, as for input, which leaves its core idle. */
+static int64_t own_sleeps(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw - (int64_t)wait_sleeps;
+}
 
 /* Yields are slow too while the job's other ranks compute, but then the job gets the time: in this
  * seat or, while ranks are out of their seats, on all cores together. */
@@ -28,7 +39,7 @@ static bool time_went_elsewhere(int64_t now)
 {
     struct cpu_times times = seat_cpu_times();
     int64_t length = now - trial.began;
-    return 4 * (times.seat - trial.times.seat) < 3 * length &&
+    return own_sleeps() <= trial.own_sleeps && 4 * (times.seat - trial.times.seat) < 3 * length &&
            4 * (times.job - trial.times.job) < (4 * segment.cores - 1) * length;
 }
 
@@ -47,6 +58,7 @@ bool rivals_judge_yield(int64_t began, int64_t ended)
     if (!rivals.suspicion) {
         trial.began = ended;
         trial.times = seat_cpu_times();
+        trial.own_sleeps = own_sleeps();
         trial.has_convicted = false;
     }
     rivals.suspicion = (int)min64(rivals.suspicion + SLOW_WEIGHT, CONVICTION);

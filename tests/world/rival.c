@@ -6,6 +6,8 @@
 #include "test.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int yields;
@@ -15,6 +17,14 @@ int sched_yield(void)
 {
     yields++;
     return usleep(2000);
+}
+
+/* Losing the core to a rival does not count as blocking. */
+int getrusage(__rusage_who_t who, struct rusage *usage)
+{
+    int result = (int)syscall(SYS_getrusage, who, usage);
+    usage->ru_nvcsw -= yields;
+    return result;
 }
 
 int main(void)
