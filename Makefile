@@ -105,7 +105,7 @@ test-model:
 test-endurance: packages all
 	$(CTEST) -V -C endurance -L endurance $(CTEST_FLAGS)
 
-conformance: packages all
+conformance: packages product
 	@scripts/install-packages conformance
 	set -f; tests/conformance/run "$(BUILD)" --hosts $(HOSTS) $(PARTS)
 
