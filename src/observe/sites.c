@@ -45,9 +45,9 @@ static ALWAYS_INLINE struct slot *find_slot(struct key key)
         ((uintptr_t)key.code + (uintptr_t)key.function + key.line) * 0x9e3779b97f4a7c15U;
     for (uint64_t i = hash >> (64 - SLOT_BITS);; i++) {
         struct slot *slot = &slots[i % SLOTS];
-        if ((slot->key.code == key.code && slot->key.function == key.function &&
-             slot->key.line == key.line) ||
-            !slot->key.function)
+        if (!slot->key.function ||
+            (slot->key.code == key.code && slot->key.function == key.function &&
+             slot->key.line == key.line))
             return slot;
     }
 }

@@ -55,7 +55,7 @@ struct model {
 void model_start(struct model *model, const struct options *options, const struct layout *layout);
 
 /* Keeps a copy of a record, unless it is malformed. */
-void model_add_record(struct model *model, int rank, const char *text, size_t length);
+void model_add_record(struct model *model, int number, const char *text, size_t length);
 
 /* Works out the rest. */
 void model_finish(struct model *model);
