@@ -18,6 +18,7 @@ get_directory_property(targets BUILDSYSTEM_TARGETS)
 add_custom_target(gpu_tests)
 add_dependencies(gpu_tests mpiexec ${targets})
 add_dependencies(test_support_gpu cuda_double)
+add_dependencies(threaded_tests cuda_double)
 
 foreach(name assignment ptx cupy)
   add_test(NAME gpu/${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}

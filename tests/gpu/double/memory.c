@@ -50,15 +50,18 @@ char *reach(const void *address, size_t bytes, bool for_gpu)
 static int add(char **memory, enum kind kind, size_t bytes, struct handle source, int fd)
 {
     static uint64_t ids;
-    if (!current_context() || !bytes || count == MOST_REGIONS || fd < 0)
+    if (!current_context() || !bytes || fd < 0)
         return current_context() ? INVALID_VALUE : INVALID_CONTEXT;
     char *reachable = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     *memory = kind == PINNED ? reachable : mmap(NULL, bytes, PROT_NONE, MAP_SHARED, fd, 0);
     double_lock();
-    regions[count++] = (struct region){
-        kind, *memory, reachable, {getpid(), fd, ++ids, *memory, bytes}, source, current_context()};
+    bool has_room = count < MOST_REGIONS;
+    if (has_room)
+        regions[count++] = (struct region){kind,      *memory,
+                                           reachable, {getpid(), fd, ++ids, *memory, bytes},
+                                           source,    current_context()};
     double_unlock();
-    return 0;
+    return has_room ? 0 : INVALID_VALUE;
 }
 
 static int allocate(char **memory, enum kind kind, size_t bytes)
