@@ -291,10 +291,10 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
         return;
     enqueue(owner, endpoint, envelope, data,
             mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint, envelope));
-    if (endpoint->has_backlog)
-        send_backlog(endpoint);
-    else
+    if (!endpoint->has_backlog)
         push_in_step(&endpoint, 1);
+    else if (send_backlog(endpoint))
+        wait_notify(); /* that may have finished another thread's send */
 }
 
 void send_start_many(struct request *owner, struct endpoint *const *targets, int count,

@@ -243,9 +243,12 @@ static void doze(struct lull *lull)
     bool worked = progress();
     if (notes_are_fresh) /* more may follow, and a wake-up can be missed */
         lull->next_sleep = FIRST_SLEEP;
-    if (worked || watch_before_sleep(lull->began, lull->length)) {
+    worked = worked || watch_before_sleep(lull->began, lull->length);
+    /* Followers sleep with no time limit, so this also makes up for any wait_notify that is
+     * lacking. */
+    wake_satisfied_followers();
+    if (worked) {
         lull->polls = 0;
-        wake_satisfied_followers();
     } else {
         whereabouts_before_sleep(lull->length);
         wait_sleeps++;
