@@ -1,6 +1,7 @@
 /* Judging a message against its receive, and one rank's collective call against another's. */
 #include "check/mismatch.h"
 #include "datatype/named.h"
+#include "datatype/twin.h"
 
 static enum disagreement compare_words(uint32_t one, uint32_t other)
 {
@@ -17,10 +18,13 @@ static bool signatures_differ(uint32_t one, uint32_t other)
 }
 
 /* Bytes match anything, and working programs take any number of them into an array of any type. But
- * a type with gaps is no mere room for bytes, so half of one of its elements is a mistake. */
-static bool cuts_scattered_element(const struct datatype *type, int64_t bytes)
+ * a type with gaps is no mere room for bytes, so half of one of its elements is a mistake. Windows
+ * and partitions say that they expect bytes, as their types need not describe the message. */
+static bool cuts_scattered_element(const struct envelope *expected, const struct datatype *type,
+                                   int64_t bytes)
 {
-    return !type->dense && sequence_elements_in(type, bytes) < 0;
+    return envelope_element_id(expected) != datatype_byte->element_id &&
+           !twin_original(type)->dense && sequence_elements_in(type, bytes) < 0;
 }
 
 /* MPI_PACKED matches anything, and a pair matches its members. */
@@ -51,7 +55,7 @@ enum disagreement mismatch_of_message(const struct envelope *sent, const struct 
     uint32_t wanted =
         sent->collective ? expected->signature : signature_of(receive_type, sent->bytes);
     if (signatures_differ(sent->signature, wanted) ||
-        (!sent->collective && cuts_scattered_element(receive_type, sent->bytes)))
+        (!sent->collective && cuts_scattered_element(expected, receive_type, sent->bytes)))
         return DISAGREE_ON_TYPE;
     return check_is_strict() && elements_differ(sent, expected) ? DISAGREE_ON_EXACT_TYPE : AGREED;
 }

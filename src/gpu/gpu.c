@@ -1,8 +1,8 @@
 /* Contexts, and the copies in them. */
 #include "gpu/gpu.h"
-#include "base/call.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include <pthread.h>
 
 /* The driver sends up to 24 KB from the host through the compute engine. Where ranks share a GPU
  * that costs a switch between their contexts, 150 us on an H100. Rows always go by copy engine. */
@@ -15,8 +15,7 @@ static unsigned pushes; /* a bit for each open gpu_enter: whether it changed the
 void gpu_check(int error, const char *what)
 {
     if (error)
-        error_die("%s%scannot %s: CUDA says \"%s\"", this_call.function ? this_call.function : "",
-                  this_call.function ? ": " : "", what, cuda_error_text(&driver, error));
+        error_die("cannot %s: CUDA says \"%s\"", what, cuda_error_text(&driver, error));
 }
 
 void gpu_enter(struct gpu *gpu)

@@ -156,6 +156,9 @@ static void test_wrong_lengths_and_cancelling(void)
                               2 * LONG, MPI_BYTE, peer, TAG, WORLD, &status));
         MPI_Get_count(&status, MPI_BYTE, &count);
         CHECK_EQ(count, 100 * KB);
+        /* An array is mere room for bytes, wherever it is. */
+        CHECK_OK(MPI_Sendrecv(out.at[side], 7, MPI_BYTE, peer, TAG, in.at[side], 2, MPI_INT, peer,
+                              TAG, WORLD, &status));
         MPI_Isend(out.at[side], LONG, MPI_BYTE, peer, TAG + 1, WORLD, &request);
         MPI_Cancel(&request);
         MPI_Wait(&request, &status);
