@@ -200,7 +200,8 @@ bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t b
         return receivers > 1;
     int size = senders + receivers;
     double message = memory.message, copy = (double)bytes_each * memory.byte;
-    double sending = receivers * message + copy, receiving = senders * (message + copy);
+    double sending = spread_cost(receivers + 1, message, copy, REACH_HOST);
+    double receiving = senders * (message + copy);
     struct cost direct = {1, sending + receiving, senders * sending + receivers * receiving};
     double relay = duration((struct cost){1, receiving + copy, 2 * receiving}, size, REACH_HOST);
     return receivers > 1 &&
