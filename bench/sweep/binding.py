@@ -43,7 +43,7 @@ def time_point(name: str, length: int, budget: float) -> float:
     assert (into == times).all()
     while (best := time_batch(times)) < budget / (BATCHES + 1) / 2:
         times *= 2
-    return min(best, *(time_batch(times) for _ in range(BATCHES - 1))) / times
+    return float(min(best, *(time_batch(times) for _ in range(BATCHES - 1))) / times)
 
 
 def await_order(orders: TextIO) -> str:

@@ -47,7 +47,7 @@ def install_mpi4py(work: Path) -> Path:
 
 
 class Job:
-    """`kind` is single, multiple or python. A job that fails is started again for the next point."""
+    """`kind` is single, multiple or python. A job that fails starts again for the next point."""
 
     def __init__(self, mpi: Mpi, kind: str, ranks: int, work: Path) -> None:
         self.mpi, self.kind, self.ranks, self.work = mpi, kind, ranks, work
