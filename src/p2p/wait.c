@@ -1,4 +1,4 @@
-/* Progress, and waiting: spin, then yield, then sleep.
+/* Waiting: spin, then yield, then sleep.
  *
  * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
 #include "p2p/wait.h"
@@ -6,16 +6,11 @@
 #include "base/lock.h"
 #include "p2p/express.h"
 #include "p2p/note.h"
-#include "p2p/receive.h"
+#include "p2p/progress.h"
 #include "p2p/rival.h"
 #include "p2p/seat.h"
-#include "p2p/send.h"
 #include "p2p/watch.h"
-#include "p2p/wire.h"
-#include "p2p/withdrawal.h"
-#include "transport/arrival.h"
 #include "transport/fabric.h"
-#include "transport/inflow.h"
 #include "transport/pool.h"
 #include "transport/reader.h"
 #include "transport/switchboard.h"
@@ -29,11 +24,7 @@ enum {
     YIELD_TIME = 3 * MILLISECOND,
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
-    /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
-    PULL_PATIENCE = 10 * MICROSECOND,
-    CROWDED_PULL_PATIENCE = 1 * MILLISECOND,
-    PASSES_PER_FABRIC_POLL = 16, /* while there is work on this host; a poll may be a system call */
-    TEST_PASS_LIMIT = 1024       /* so that a test returns under a flood */
+    TEST_PASS_LIMIT = 1024 /* so that a test returns under a flood */
 };
 
 /* A stretch of time in which there has been nothing to do. */
@@ -56,8 +47,8 @@ uint64_t wait_sleeps;
 unsigned express_calls;
 
 static bool some_thread_polls;
-static bool
-    threads_have_met; /* in a wait, ever. Then the poller may be keeping one from its core */
+/* Whether two have ever waited at once. Then the poller may be keeping one from its core. */
+static bool threads_have_met;
 static struct link followers = LIST_INITIALIZER(followers);
 
 void wait_start(bool is_for_session)
@@ -68,52 +59,6 @@ void wait_start(bool is_for_session)
     fabric_start();
     endpoints_start();
     wait_is_crowded = segment.size > segment.cores;
-}
-
-static void add_ring(struct endpoint *sender, const struct frame *frame)
-{
-    sender->reader = readers_add_ring(frame, &sender->channel);
-}
-
-static void handle(const struct frame *frame)
-{
-    switch (frame->kind) {
-    case FRAME_INLINE:
-        receive_handle_inline(frame);
-        break;
-    case FRAME_LEAD:
-        receive_handle_lead(frame);
-        break;
-    case FRAME_MORE:
-        receive_handle_more(frame);
-        break;
-    case FRAME_DATA:
-        receive_handle_data(frame);
-        break;
-    case FRAME_ACCEPT:
-        send_handle_accept((const struct reply_body *)frame->body);
-        break;
-    case FRAME_WITHDRAW:
-        withdrawal_handle_request(frame);
-        break;
-    case FRAME_VERDICT:
-        withdrawal_handle_verdict(frame);
-        break;
-    case FRAME_NOTE:
-        note_handle_frame(frame);
-        break;
-    case FRAME_FILE:
-        wire_handle_file(frame);
-        break;
-    default:
-        add_ring(endpoint_of(frame_sender(frame)), frame);
-    }
-}
-
-static ALWAYS_INLINE void observe_frame(const struct frame *frame)
-{
-    if (observe_is_timing() && frame_kind_is_traffic(frame->kind))
-        profile_note_frame(frame_sender(frame));
 }
 
 static void wake_satisfied_followers(void)
@@ -131,94 +76,6 @@ void wait_notify(void)
     /* Relaxed: the polling thread announced its sleep under the lock that we now hold. */
     if (some_thread_polls && atomic_load_explicit(&readers.mailbox->asleep, memory_order_relaxed))
         mailbox_wake(readers.mailbox);
-}
-
-/* Returns whether it found a frame of traffic. */
-static bool take_frame(const struct frame *(*next_frame)(int64_t *payload_bytes))
-{
-    int64_t payload_bytes;
-    for (const struct frame *frame; (frame = next_frame(&payload_bytes));) {
-        wire_check(frame, payload_bytes);
-        observe_frame(frame);
-        handle(frame);
-        if (frame_kind_is_traffic(frame->kind))
-            return true;
-    }
-    return false;
-}
-
-static NO_INLINE bool progress_between_hosts(bool has_worked)
-{
-    static unsigned passes;
-    if (take_frame(arrivals_next_frame) || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
-        return true;
-    fabric_poll();
-    has_worked |= bulks_deliver();
-    return take_frame(arrivals_next_frame) || has_worked;
-}
-
-static NO_INLINE bool progress_between_jobs(bool has_worked)
-{
-    static unsigned passes;
-    if (take_frame(inflows_next_frame) || (has_worked && ++passes % PASSES_PER_FABRIC_POLL))
-        return true;
-    has_worked |= switchboard_poll();
-    endpoints_cover_strangers();
-    return take_frame(inflows_next_frame) || has_worked;
-}
-
-/* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
- * the receive for the next one, which saves a copy. Returns whether there was any work. */
-static ALWAYS_INLINE bool make_pass(bool is_timed)
-{
-    bool worked = false;
-    for (struct reader *reader = readers.each; reader < readers.each + readers.count; reader++) {
-        const struct frame *frame = reader_peek(reader);
-        if (!frame)
-            continue;
-        uint8_t kind = frame->kind;
-        if (is_timed)
-            observe_frame(frame);
-        if (LIKELY(kind == FRAME_INLINE)) {
-            if (match_receives.length <= 1) /* the wait is probably over */
-                reader_prepare_answer(reader, inline_body_bytes(frame));
-            receive_handle_inline(frame);
-        } else {
-            handle(frame);
-        }
-        reader_consume(reader, frame);
-        if (LIKELY(frame_kind_is_traffic(kind)))
-            worked = true;
-        else
-            reader--; /* that was no work, so look at the same queue again */
-    }
-    if (UNLIKELY(fabric_is_open))
-        worked = progress_between_hosts(worked);
-    if (UNLIKELY(switchboard_is_open))
-        worked = progress_between_jobs(worked);
-    LIST_FOR_EACH(link, &endpoints_backlogged)
-        worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
-    if (!list_is_empty(&requests_ready)) {
-        requests_advance();
-        worked = true;
-    }
-    if (!worked && !list_is_empty(&receives_pullable))
-        worked = receives_pull(wait_is_crowded ? CROWDED_PULL_PATIENCE : PULL_PATIENCE);
-    if (UNLIKELY(call_threads_multiple) && worked)
-        wait_notify();
-    return worked;
-}
-
-static NO_INLINE bool make_timed_pass(void)
-{
-    bool worked = make_pass(true);
-    profile_note_pass(worked);
-    return worked;
-}
-
-static ALWAYS_INLINE bool progress(void)
-{
-    return observe_is_timing() ? make_timed_pass() : make_pass(false);
 }
 
 /* Gives up the core, for so long at most or just for one turn, and lets other threads call MPI. */
@@ -244,8 +101,7 @@ static void doze(struct lull *lull)
     if (notes_are_fresh) /* more may follow, and a wake-up can be missed */
         lull->next_sleep = FIRST_SLEEP;
     worked = worked || watch_before_sleep(lull->began, lull->length);
-    /* Followers sleep with no time limit, so this also makes up for any wait_notify that is
-     * lacking. */
+    /* Followers sleep with no time limit, so this also makes up for a missing wait_notify. */
     wake_satisfied_followers();
     if (worked) {
         lull->polls = 0;
@@ -318,7 +174,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument, bo
     while (!is_over(argument)) {
         if (UNLIKELY(lock_is_wanted()) && call_yield_lock() && is_over(argument))
             return;
-        if (may_be_timed ? progress() : make_pass(false)) {
+        if (may_be_timed ? progress() : progress_make_pass(false)) {
             lull.polls = 0;
             continue;
         }
