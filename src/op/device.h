@@ -20,8 +20,4 @@ struct device_kernel device_kernel_find(struct gpu *gpu, const struct reduction 
 void device_kernel_start(const struct device_kernel *kernel, const void *left, const void *right,
                          void *out, int64_t bytes);
 
-/* inout = in op inout, wherever the two lie. A reduction with a kernel may lack `op` and `type`. */
-void device_combine(const struct reduction *reduction, const struct span *in,
-                    const struct span *inout);
-
 #endif

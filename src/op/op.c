@@ -3,7 +3,7 @@
 #include "api.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "op/device.h"
+#include "op/combine.h"
 #include "op/kernel.h"
 #include "op/user.h"
 
@@ -108,20 +108,6 @@ void reduction_apply(const struct reduction *reduction, const void *left, const 
         user_op_apply(reduction, left, right, out, bytes);
 }
 
-static NO_INLINE void reduce_by_pieces(const struct reduction *reduction, const void *in,
-                                       void *inout, int64_t bytes)
-{
-    char left[8192], right[sizeof left];
-    int64_t piece = (int64_t)sizeof left / reduction->unit * reduction->unit;
-    for (int64_t done = 0; done < bytes; done += piece) {
-        int64_t length = min64(piece, bytes - done);
-        datatype_pack(reduction->type, in, done, length, left);
-        datatype_pack(reduction->type, inout, done, length, right);
-        reduction->kernel(left, right, right, length);
-        datatype_unpack(reduction->type, inout, done, length, right);
-    }
-}
-
 int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct datatype *datatype,
                      struct op *op)
 {
@@ -132,16 +118,12 @@ int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct da
         return MPI_SUCCESS;
     if (inbuf == inoutbuf)
         return error_new(MPI_ERR_BUFFER, "inbuf=%p is also inoutbuf", inbuf);
-    if (UNLIKELY(datatype->is_twin)) {
-        device_combine(&reduction, SPAN_SPILL(span_of(inbuf, count, datatype)),
-                       SPAN_SPILL(span_of(inoutbuf, count, datatype)));
-    } else if (!reduction.kernel) {
+    struct span in = span_of(inbuf, count, datatype), inout = span_of(inoutbuf, count, datatype);
+    if (!reduction.kernel && !datatype->is_twin)
         user_op_call(op, datatype, inbuf, inoutbuf, count);
-    } else if (datatype->dense) {
-        char *data = datatype_address(inoutbuf, datatype->true_lb);
-        reduction.kernel(datatype_address(inbuf, datatype->true_lb), data, data, bytes);
-    } else {
-        reduce_by_pieces(&reduction, inbuf, inoutbuf, bytes);
-    }
+    else if (datatype->dense)
+        reduction.kernel(span_address(&in), span_address(&inout), span_address(&inout), bytes);
+    else
+        combine_spans(&reduction, SPAN_SPILL(in), SPAN_SPILL(inout));
     return MPI_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "datatype/span.h"
+#include "op/combine.h"
 #include "op/kernel.h"
 
 enum access_kind { ACCESS_PUT, ACCESS_GET, ACCESS_ACCUMULATE, ACCESS_COMPARE, ACCESS_KINDS };
@@ -24,8 +25,6 @@ struct access {
 
 void operation_copy_scattered(const struct span *to, const struct span *from);
 bool operation_compare_scattered(const struct span *target, const void *compare);
-void operation_combine_scattered(const struct span *target, const struct span *origin,
-                                 op_kernel *kernel, int64_t unit);
 
 /* A rank's buffer may overlap its own part of a window. */
 static ALWAYS_INLINE void operation_move(void *to, const void *from, int64_t bytes)
@@ -67,8 +66,8 @@ static ALWAYS_INLINE bool operation_apply(const struct access *access, char *bas
         access->kernel(span_address(&access->origin), span_address(&target), span_address(&target),
                        access->origin.bytes);
     else
-        operation_combine_scattered(SPAN_SPILL(target), SPAN_SPILL(access->origin), access->kernel,
-                                    access->unit);
+        combine_spans(&(struct reduction){.kernel = access->kernel, .unit = access->unit},
+                      SPAN_SPILL(access->origin), SPAN_SPILL(target));
     return true;
 }
 

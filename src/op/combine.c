@@ -1,9 +1,12 @@
 /* Combining two buffers: on their GPU if it can, and otherwise a piece at a time on the host. */
-#include "op/device.h"
+#include "op/combine.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "datatype/device.h"
 #include "gpu/block.h"
+#include "op/device.h"
+
+enum { PIECE_BYTES = 8192 };
 
 static bool combine_on_gpu(const struct reduction *reduction, const struct span *in,
                            const struct span *inout)
@@ -24,13 +27,11 @@ static bool combine_on_gpu(const struct reduction *reduction, const struct span 
     return can;
 }
 
-void device_combine(const struct reduction *reduction, const struct span *in,
-                    const struct span *inout)
+/* `room` holds two pieces. */
+static void combine_by_pieces(const struct reduction *reduction, const struct span *in,
+                              const struct span *inout, char *room, int64_t piece)
 {
-    if (combine_on_gpu(reduction, in, inout))
-        return;
-    int64_t piece = min64(in->bytes, round_up(STAGE_BYTES, reduction->unit));
-    char *left = memory_allocate(2 * piece), *right = left + piece;
+    char *left = room, *right = room + piece;
     for (int64_t done = 0; done < in->bytes; done += piece) {
         int64_t bytes = min64(piece, in->bytes - done);
         span_read(in, done, bytes, left);
@@ -38,5 +39,18 @@ void device_combine(const struct reduction *reduction, const struct span *in,
         reduction_apply(reduction, left, right, right, bytes);
         span_write(inout, done, bytes, right);
     }
-    free(left);
+}
+
+void combine_spans(const struct reduction *reduction, const struct span *in,
+                   const struct span *inout)
+{
+    if (!in->type->is_twin && !inout->type->is_twin) {
+        char room[2 * PIECE_BYTES];
+        combine_by_pieces(reduction, in, inout, room, PIECE_BYTES - PIECE_BYTES % reduction->unit);
+    } else if (!combine_on_gpu(reduction, in, inout)) {
+        int64_t piece = min64(in->bytes, round_up(STAGE_BYTES, reduction->unit));
+        char *room = memory_allocate(2 * piece);
+        combine_by_pieces(reduction, in, inout, room, piece);
+        free(room);
+    }
 }
