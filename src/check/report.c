@@ -2,6 +2,7 @@
 #include "check/report.h"
 #include "base/call.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "check/mode.h"
@@ -27,14 +28,6 @@ void report_await_end(void)
     process_pause(job.has_finished ? HEAD_START : (int64_t)REPORT_SECONDS * SECOND);
 }
 
-static uint64_t hash_text(const char *text)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)*text) * 0x100000001b3U;
-    return hash;
-}
-
 static bool is_new_to_this_rank(uintptr_t site)
 {
     static uintptr_t sites[ARRAY_LENGTH(segment.header->warned_sites)];
@@ -53,20 +46,12 @@ bool report_claim_warning(uintptr_t site)
         return false;
     struct text mark = {0};
     place_add_site(&mark, job.rank, site);
-    return arbiter_claim_warning(hash_text(mark.data));
+    return arbiter_claim_warning(hash_text(HASH_START, mark.data));
 }
 
 void report_add_rows(struct report *report, peer_id rank, const char *lines)
 {
     table_add_rows(&report->table, (struct table_row){.rank = rank}, lines);
-}
-
-bool report_has_rank(const struct report *report, peer_id rank)
-{
-    for (int i = 0; i < report->table.count; i++)
-        if (report->table.rows[i].rank == rank)
-            return true;
-    return false;
 }
 
 static void print(struct report *report, const char *prefix)
@@ -81,11 +66,6 @@ static void print(struct report *report, const char *prefix)
     report_write(&text);
 }
 
-void report_print(struct report *report)
-{
-    print(report, "");
-}
-
 void report_warn(struct report *report)
 {
     print(report, "warning: ");
@@ -94,7 +74,7 @@ void report_warn(struct report *report)
 void report_end_job(struct report *report, int error_class)
 {
     process_flush_streams();
-    report_print(report);
+    print(report, "");
     bootstrap_abort(error_class);
 }
 

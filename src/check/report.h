@@ -23,10 +23,8 @@ bool report_claim_warning(uintptr_t site);
 
 /* See table_add_rows. */
 void report_add_rows(struct report *report, peer_id rank, const char *lines);
-bool report_has_rank(const struct report *report, peer_id rank);
 
-/* Prints a report with like rows folded together, and frees its rows. */
-void report_print(struct report *report);
+/* These print a report with like rows folded together, and free its rows. */
 void report_warn(struct report *report);
 _Noreturn void report_end_job(struct report *report, int error_class);
 

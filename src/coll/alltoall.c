@@ -114,9 +114,6 @@ int api_alltoallw(const void *sendbuf, struct integers sendcounts, struct intege
                   struct integers rdispls, struct datatype *const *recvtypes, struct comm *comm,
                   enum call_form form, struct request **request)
 {
-    struct blocks send = blocks_uneven(sendbuf, sendcounts, sdispls, NULL);
-    struct blocks receive = blocks_uneven(recvbuf, recvcounts, rdispls, NULL);
-    send.types = sendtypes;
-    receive.types = recvtypes;
-    return launch(COLLECTIVE_Alltoallw, send, receive, comm, form, request);
+    return launch(COLLECTIVE_Alltoallw, blocks_typed(sendbuf, sendcounts, sdispls, sendtypes),
+                  blocks_typed(recvbuf, recvcounts, rdispls, recvtypes), comm, form, request);
 }

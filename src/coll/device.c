@@ -79,7 +79,7 @@ static void follow_vote(struct coll *coll, bool is_unanimous)
         coll->next = coll->usual_first;
     else if (coll->reduction.op)
         coll->next = device_reduce;
-    else if (collective_word_kind(coll->envelope.collective) == COLLECTIVE_Bcast)
+    else if (coll_kind(coll) == COLLECTIVE_Bcast)
         coll->next = broadcast;
     else
         coll->next = allgather;

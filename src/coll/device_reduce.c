@@ -36,20 +36,15 @@ struct crew {
     struct member members[];
 };
 
-static enum collective_kind kind_of(const struct coll *coll)
-{
-    return collective_word_kind(coll->envelope.collective);
-}
-
 static bool scatters(const struct coll *coll)
 {
-    return kind_of(coll) == COLLECTIVE_Reduce_scatter ||
-           kind_of(coll) == COLLECTIVE_Reduce_scatter_block;
+    return coll_kind(coll) == COLLECTIVE_Reduce_scatter ||
+           coll_kind(coll) == COLLECTIVE_Reduce_scatter_block;
 }
 
 static bool scans(const struct coll *coll)
 {
-    return kind_of(coll) == COLLECTIVE_Scan || kind_of(coll) == COLLECTIVE_Exscan;
+    return coll_kind(coll) == COLLECTIVE_Scan || coll_kind(coll) == COLLECTIVE_Exscan;
 }
 
 static struct crew *crew_of(const struct coll *coll)
@@ -108,8 +103,8 @@ static void deliver(const struct coll *coll, char *to, const char *result)
 static void reduce_window(const struct coll *coll, int64_t origin)
 {
     const struct member *members = crew_of(coll)->members;
-    int first_taker = kind_of(coll) == COLLECTIVE_Reduce ? coll->root : coll->rank;
-    int takers = kind_of(coll) == COLLECTIVE_Allreduce ? coll->size : 1;
+    int first_taker = coll_kind(coll) == COLLECTIVE_Reduce ? coll->root : coll->rank;
+    int takers = coll_kind(coll) == COLLECTIVE_Allreduce ? coll->size : 1;
     int64_t at = coll->offset - origin;
     const char *result =
         fold(coll, 0, 1 << levels_of(coll), members[first_taker].buffers[OUTPUT] + at, 0);
@@ -123,7 +118,7 @@ static void scan_window(const struct coll *coll)
 {
     struct crew *crew = crew_of(coll);
     struct member *members = crew->members;
-    bool is_exclusive = kind_of(coll) == COLLECTIVE_Exscan;
+    bool is_exclusive = coll_kind(coll) == COLLECTIVE_Exscan;
     for (int rank = 0; rank < coll->size; rank++)
         members[rank].partial = members[rank].buffers[INPUT] + coll->offset;
     for (int stride = 1; stride < coll->size; stride *= 2) {

@@ -84,6 +84,11 @@ static ALWAYS_INLINE int coll_init_reduction(struct coll *coll, struct op *op,
     return reduction_init(&coll->reduction, op, type);
 }
 
+static ALWAYS_INLINE enum collective_kind coll_kind(const struct coll *coll)
+{
+    return collective_word_kind(coll->envelope.collective);
+}
+
 /* What the messages of the communicator's next collective match on. */
 static ALWAYS_INLINE struct match_key coll_next_key(const struct comm *comm, int context)
 {

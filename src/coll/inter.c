@@ -41,7 +41,7 @@ int inter_launch(struct coll *coll, coll_step *first, enum call_form form, struc
 /* Whether `senders` ranks' blocks reach a side through its first rank. */
 static bool is_relayed(const struct coll *coll, int senders, struct side side, int64_t bytes_each)
 {
-    return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Allgatherv &&
+    return coll_kind(coll) != COLLECTIVE_Allgatherv &&
            plan_relays(coll->request.comm, senders, side.count, bytes_each);
 }
 
@@ -79,7 +79,7 @@ static void stand_by(struct coll *coll)
 
 static bool is_broadcast(const struct coll *coll)
 {
-    return collective_word_kind(coll->envelope.collective) == COLLECTIVE_Bcast;
+    return coll_kind(coll) == COLLECTIVE_Bcast;
 }
 
 /* A broadcast is an allgather in which only the root has a block. */

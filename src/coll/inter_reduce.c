@@ -10,21 +10,9 @@
 #include "coll/inter.h"
 #include "coll/reduce.h"
 
-static enum collective_kind kind_of(const struct coll *coll)
-{
-    return collective_word_kind(coll->envelope.collective);
-}
-
 static bool scatters(const struct coll *coll)
 {
-    return kind_of(coll) != COLLECTIVE_Reduce && kind_of(coll) != COLLECTIVE_Allreduce;
-}
-
-static int64_t share_bytes(const struct coll *coll, int member)
-{
-    const struct blocks *receive = &coll->receive;
-    int64_t count = receive->counts.values ? integers_at(receive->counts, member) : receive->count;
-    return count * receive->type->size;
+    return coll_kind(coll) != COLLECTIVE_Reduce && coll_kind(coll) != COLLECTIVE_Allreduce;
 }
 
 static void drop_results(struct coll *coll)
@@ -38,9 +26,10 @@ static void scatter_result(struct coll *coll)
     char *share = coll->spare + coll->envelope.bytes;
     span_write(&own, 0, own.bytes, share);
     for (int member = 1; member < coll->inter->size; member++) {
-        share += share_bytes(coll, member - 1);
-        if (share_bytes(coll, member))
-            coll_send(coll, coll->rank + member, span_of_bytes(share, share_bytes(coll, member)));
+        share += blocks_bytes_of(&coll->receive, member - 1);
+        if (blocks_bytes_of(&coll->receive, member))
+            coll_send(coll, coll->rank + member,
+                      span_of_bytes(share, blocks_bytes_of(&coll->receive, member)));
     }
     coll->next = drop_results;
 }
@@ -48,7 +37,7 @@ static void scatter_result(struct coll *coll)
 static void spread_result(struct coll *coll)
 {
     drop_results(coll);
-    if (kind_of(coll) == COLLECTIVE_Allreduce && coll->inter->size > 1)
+    if (coll_kind(coll) == COLLECTIVE_Allreduce && coll->inter->size > 1)
         bcast_spread(coll, coll->envelope.bytes);
 }
 
@@ -66,7 +55,7 @@ static void pass_result(struct coll *coll)
     if (scatters(coll)) {
         coll_receive(coll, coll->root, span_of_bytes(coll->spare + bytes, bytes));
         coll->next = scatter_result;
-    } else if (kind_of(coll) == COLLECTIVE_Allreduce) {
+    } else if (coll_kind(coll) == COLLECTIVE_Allreduce) {
         coll_receive(coll, coll->root, blocks_only(&coll->receive));
     }
 }

@@ -13,7 +13,7 @@ static void exchange(struct coll *coll)
     const struct topology *topology = coll->request.comm->topology;
     const int *sources = topology_sources(topology),
               *destinations = topology_destinations(topology);
-    bool is_one = sends_one_block(collective_word_kind(coll->envelope.collective));
+    bool is_one = sends_one_block(coll_kind(coll));
     /* On a ring of one or two, both neighbours are the same rank, and messages match in order. What
      * goes up the ring must arrive as from below, so it leaves first. */
     int swap = topology->kind == MPI_CART;

@@ -18,7 +18,7 @@ static coll_step start_segment, climb;
 
 static bool is_for_all(const struct coll *coll)
 {
-    return collective_word_kind(coll->envelope.collective) != COLLECTIVE_Reduce && !coll->inter;
+    return coll_kind(coll) != COLLECTIVE_Reduce && !coll->inter;
 }
 
 static void end_segment(struct coll *coll)

@@ -10,7 +10,7 @@
 #include "coll/plan.h"
 #include "coll/reduce.h"
 
-static coll_step exchange_window, start_across_hosts;
+static coll_step exchange_window, start_as_allreduce;
 
 /* In place, a window of the result may overwrite input that later windows need. So there the result
  * collects in `spare`. */
@@ -65,7 +65,7 @@ static void start(struct coll *coll)
     int64_t mean = blocks_bytes_before(&coll->send, coll->size) / coll->size;
     if (coll->size > 2 && !group_hosts(coll->request.comm->group) &&
         plan_reduce_scatter_by_tree(coll->size, mean)) {
-        start_across_hosts(coll);
+        start_as_allreduce(coll);
         return;
     }
     coll->offset = 0;
@@ -86,7 +86,7 @@ static void keep_own_part(struct coll *coll)
         span_write(&own, from - start, to - from, coll->result + (from - coll->offset));
 }
 
-static void start_across_hosts(struct coll *coll)
+static void start_as_allreduce(struct coll *coll)
 {
     coll_describe(coll, (struct span){coll->send.base, coll->send.type, 0,
                                       blocks_bytes_before(&coll->send, coll->size)});
@@ -114,7 +114,7 @@ static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks send,
         TRY(overlap_check_buffers(span_of(send.base, receive.count, send.type),
                                   blocks_only(&coll.receive)));
     bool is_empty = !send.type->size || (!send.counts.values && !send.count);
-    coll_step *first = is_empty ? NULL : plan_shared_hosts(comm) ? start_across_hosts : start;
+    coll_step *first = is_empty ? NULL : plan_shared_hosts(comm) ? start_as_allreduce : start;
     return coll_launch(&coll, device_or(&coll, first), form, request);
 }
 

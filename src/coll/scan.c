@@ -24,7 +24,7 @@ static coll_step start_segment, exchange;
 
 static bool is_exclusive(const struct coll *coll)
 {
-    return collective_word_kind(coll->envelope.collective) == COLLECTIVE_Exscan;
+    return coll_kind(coll) == COLLECTIVE_Exscan;
 }
 
 static struct scan *scan_of(const struct coll *coll)

@@ -3,6 +3,7 @@
  * Every byte's place in both buffers follows from the layout alone, so stretches are copied in
  * whatever order suits the cache. Throughout, `typed` is the address of the first byte of a loop or
  * body, and the job is `bytes` of it after the first `skip`, which go to or come from `packed`. */
+#include "base/cpu.h"
 #include "base/integers.h"
 #include "datatype/datatype.h"
 #include "datatype/device.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 
 enum {
-    CACHE_LINE_BYTES = 64,
     TILE_BYTES = 8192, /* of typed data, which stays in the cache while it is swept many times */
     LEAST_TILE = 4,    /* turns */
     TRANSPOSE_TILE = 8 /* columns; no more than the cache has ways */
@@ -33,7 +33,7 @@ static void copy_strided(enum direction direction, const struct loop *loop, char
                          int64_t turns, char *packed)
 {
     struct axis runs = axis_of(loop, turns);
-    if (loop->size < CACHE_LINE_BYTES && loop->stride >= 2 * CACHE_LINE_BYTES) {
+    if (loop->size < CACHE_LINE && loop->stride >= 2 * CACHE_LINE) {
         typed += (turns - 1) * loop->stride;
         packed += (turns - 1) * loop->size;
         runs = (struct axis){turns, -loop->stride, -loop->size};
@@ -48,8 +48,7 @@ static void copy_nest(enum direction direction, const struct loop *loop, char *t
 {
     const struct loop *inner = loop->body->loops;
     struct axis across = axis_of(loop, turns), down = axis_of(inner, inner->count);
-    if (turns == 1 || llabs(loop->stride) >= CACHE_LINE_BYTES ||
-        llabs(inner->stride) < CACHE_LINE_BYTES) {
+    if (turns == 1 || llabs(loop->stride) >= CACHE_LINE || llabs(inner->stride) < CACHE_LINE) {
         move_grid(direction, typed, packed, inner->size, &across, &down);
         return;
     }
@@ -219,7 +218,7 @@ static NO_INLINE void copy_by_pieces(const struct datatype *to_type, void *to,
                                      const struct datatype *from_type, const void *from,
                                      int64_t bytes)
 {
-    _Alignas(CACHE_LINE_BYTES) char piece[16384];
+    _Alignas(CACHE_LINE) char piece[16384];
     for (int64_t done = 0; done < bytes; done += sizeof piece) {
         int64_t length = min64(sizeof piece, bytes - done);
         datatype_pack(from_type, from, done, length, piece);

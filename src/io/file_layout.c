@@ -11,14 +11,14 @@
 enum { DEEPEST_NESTING = 1000 };
 
 /* A type may be reached by many paths, so each is made once. */
-struct twin {
+struct remade {
     const struct datatype *type;
     struct datatype *layout;
 };
 
 struct job {
     const struct datarep *datarep;
-    void *twins; /* a tsearch tree */
+    void *known; /* a tsearch tree */
 };
 
 /* Goes through a constructor's arguments in their order. */
@@ -111,24 +111,24 @@ static int remake(const struct recipe *recipe, struct datatype **old, struct dat
     return construct_resized(*old, lb, take(&reader, AS_ADDRESS), new, true);
 }
 
-static int compare_twins(const void *one, const void *other)
+static int compare_remade(const void *one, const void *other)
 {
-    uintptr_t a = (uintptr_t)((const struct twin *)one)->type;
-    uintptr_t b = (uintptr_t)((const struct twin *)other)->type;
+    uintptr_t a = (uintptr_t)((const struct remade *)one)->type;
+    uintptr_t b = (uintptr_t)((const struct remade *)other)->type;
     return (a > b) - (a < b);
 }
 
-static void free_twin(void *twin)
+static void free_remade(void *remade)
 {
-    object_release(&((struct twin *)twin)->layout->object);
-    free(twin);
+    object_release(&((struct remade *)remade)->layout->object);
+    free(remade);
 }
 
 /* The tree holds the result's one reference. */
 static int find_layout(struct job *job, const struct datatype *type, int depth,
                        struct datatype **layout)
 {
-    struct twin twin = {.type = type}, **found = tfind(&twin, &job->twins, compare_twins);
+    struct remade remade = {.type = type}, **found = tfind(&remade, &job->known, compare_remade);
     if (found) {
         *layout = (*found)->layout;
         return MPI_SUCCESS;
@@ -139,19 +139,19 @@ static int find_layout(struct job *job, const struct datatype *type, int depth,
     if (type->object.predefined) {
         int64_t size = 0;
         TRY(datarep_size_of(job->datarep, type, &size));
-        TRY(construct_contiguous(size, datatype_byte, &twin.layout, true));
+        TRY(construct_contiguous(size, datatype_byte, &remade.layout, true));
     } else {
         struct datatype **old = memory_array(type->recipe->type_count, sizeof(struct datatype *));
         int code = MPI_SUCCESS;
         for (int64_t i = 0; !code && i < type->recipe->type_count; i++)
             code = find_layout(job, type->recipe->types[i], depth + 1, &old[i]);
-        code = code ? code : remake(type->recipe, old, &twin.layout);
+        code = code ? code : remake(type->recipe, old, &remade.layout);
         free(old);
         TRY(code);
     }
-    if (!tsearch(memory_copy_of(&twin, sizeof twin), &job->twins, compare_twins))
+    if (!tsearch(memory_copy_of(&remade, sizeof remade), &job->known, compare_remade))
         error_die("out of memory");
-    *layout = twin.layout;
+    *layout = remade.layout;
     return MPI_SUCCESS;
 }
 
@@ -164,6 +164,6 @@ int datarep_layout_of(const struct datarep *datarep, struct datatype *type,
         object_retain(&type->object);
         *layout = type;
     }
-    tdestroy(job.twins, free_twin);
+    tdestroy(job.known, free_remade);
     return code;
 }

@@ -7,6 +7,7 @@
 #include "construct/construct.h"
 #include "io/errhandler.h"
 #include "io/vote.h"
+#include "object/hosts.h"
 #include "transport/locker.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -98,14 +99,6 @@ static int open_first(struct file *file, const struct info *info, int64_t *start
     return file->amode & MPI_MODE_DELETE_ON_CLOSE ? remember_path(file) : 0;
 }
 
-static int index_on_host(const struct comm *comm)
-{
-    int index = 0;
-    for (int rank = 0; rank < comm->rank; rank++)
-        index += peer_is_on_this_machine(comm_peer(comm, rank));
-    return index;
-}
-
 /* A counting sort of the ranks by their indices on their hosts. */
 static void choose_aggregators(struct file *file, const int64_t *indices)
 {
@@ -148,7 +141,7 @@ static int open_on_all_ranks(struct file *file, const struct info *info, int64_t
 
     if (comm->rank > 0)
         vote.number = disk_open(&file->disk, open_flags(file->amode, false), 0);
-    vote.own = index_on_host(comm);
+    vote.own = group_rank_on_host(comm->group);
     TRY(vote_hold(file, COLLECTIVE_File_open, vote));
     choose_aggregators(file, all);
     file->hints = hints_default(comm->size, file->hosts);
@@ -159,7 +152,7 @@ static int open_on_all_ranks(struct file *file, const struct info *info, int64_t
 int api_file_open(struct comm *comm, const char *filename, int amode, struct info *info,
                   struct file **fh)
 {
-    if (comm->peers != comm->group)
+    if (comm_is_inter(comm))
         return error_new(MPI_ERR_COMM, "comm=%s is an intercommunicator", comm_name(comm));
     struct comm *own;
     TRY(construct_prefix(COLLECTIVE_File_open, comm, comm->size, &own));

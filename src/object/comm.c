@@ -4,11 +4,10 @@
 #include "base/errhandler.h"
 #include "base/error.h"
 #include "base/info.h"
+#include "base/linux.h"
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
-#include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 
 enum { WORLD_CONTEXT = 0, SELF_CONTEXT = CONTEXT_STEP };
 
@@ -47,8 +46,7 @@ static void start_predefined(struct comm *comm, const char *name, struct group *
 void comm_start_world(void)
 {
     error_rank = job.rank;
-    if (getentropy(&last_context, sizeof last_context))
-        error_die("cannot get random bytes: %s", strerror(errno));
+    linux_random(&last_context, sizeof last_context);
     last_context -= last_context % CONTEXT_STEP;
     start_predefined(&comm_world, "MPI_COMM_WORLD", group_new_range(0, 1, job.size), WORLD_CONTEXT);
     start_predefined(&comm_self, "MPI_COMM_SELF", group_new_range(job.rank, 1, 1), SELF_CONTEXT);

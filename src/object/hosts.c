@@ -86,3 +86,11 @@ int hosts_locate(const struct hosts *hosts, int rank, int *nth)
     *nth = index - hosts->starts[host];
     return host;
 }
+
+int group_rank_on_host(struct group *group)
+{
+    int nth = group->rank;
+    if (group_hosts(group))
+        hosts_locate(group->hosts, group->rank, &nth);
+    return nth;
+}

@@ -41,6 +41,9 @@ static inline int hosts_rank(const struct hosts *hosts, int host, int nth)
     return hosts->ranks ? hosts->ranks[index] : index;
 }
 
+/* This process's place among the group's ranks on its host. */
+int group_rank_on_host(struct group *group);
+
 /* Returns the rank's host, and its place there. */
 int hosts_locate(const struct hosts *hosts, int rank, int *nth);
 

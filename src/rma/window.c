@@ -94,7 +94,7 @@ static int check_arguments(int64_t size, int64_t disp_unit, const struct comm *c
         return error_new(MPI_ERR_SIZE, "size=%" PRId64 " is negative", size);
     if (disp_unit <= 0)
         return error_new(MPI_ERR_DISP, "disp_unit=%" PRId64 " is not positive", disp_unit);
-    if (comm->peers != comm->group)
+    if (comm_is_inter(comm))
         return error_new(MPI_ERR_COMM, "comm is an intercommunicator, which cannot have a window");
     return MPI_SUCCESS;
 }

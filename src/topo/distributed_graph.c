@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "construct/construct.h"
 #include "datatype/datatype.h"
+#include "datatype/named.h"
 #include "p2p/operation.h"
 #include "p2p/wait.h"
 #include "topo/topology.h"
@@ -140,9 +141,9 @@ static int mail_count_senders(const struct mail *out, struct comm *comm, int *se
     int *flags = memory_array(comm->size, sizeof *flags);
     for (int rank = 0; rank < comm->size; rank++)
         flags[rank] = out->counts[rank] > 0;
-    int code = api_reduce_scatter_block(
-        flags, senders, 1, handle_find(HANDLE_DATATYPE, HANDLE_BITS(MPI_INT)),
-        handle_find(HANDLE_OP, HANDLE_BITS(MPI_SUM)), comm, CALL_BLOCKING, NULL);
+    int code = api_reduce_scatter_block(flags, senders, 1, named_type(MPI_INT),
+                                        handle_find(HANDLE_OP, HANDLE_BITS(MPI_SUM)), comm,
+                                        CALL_BLOCKING, NULL);
     free(flags);
     return code;
 }

@@ -8,6 +8,11 @@
 /* A job that only starts, meets and ends stays on the inboxes. */
 enum { FRAMES_BEFORE_RING = 16 };
 
+static bool position_is_before(unsigned position, unsigned other)
+{
+    return (int)(position - other) < 0;
+}
+
 void channel_init(struct channel *channel, int rank)
 {
     *channel = (struct channel){.rank = rank};
@@ -22,6 +27,17 @@ void channel_init(struct channel *channel, int rank)
     }
     channel->mailbox = &segment.mailboxes[local_rank];
     channel->queue = &channel->mailbox->inbox;
+}
+
+void channel_set_distant(struct channel *channel, bool is_congested)
+{
+    /* These always seem asleep, so that channel_publish calls channel_wake after each frame. */
+    static struct mailbox stand_ins[2];
+    channel->mailbox = &stand_ins[is_congested];
+    if (!channel->mailbox->asleep) {
+        channel->mailbox->asleep = 1;
+        channel->mailbox->congested = is_congested;
+    }
 }
 
 bool channel_find_room(struct channel *channel)

@@ -53,6 +53,9 @@ struct channel {
 
 void channel_init(struct channel *channel, int rank);
 
+/* For a peer that has no mailbox here: at first, and whenever its congestion changes. */
+void channel_set_distant(struct channel *channel, bool is_congested);
+
 /* Whether a frame could be reserved now. On an inbox another writer may still get there first. */
 bool channel_find_room(struct channel *channel);
 struct frame *channel_reserve_slowly(struct channel *channel);
@@ -70,11 +73,6 @@ void mailbox_wake(struct mailbox *mailbox);
 static inline bool channel_is_local(const struct channel *channel)
 {
     return channel->queue;
-}
-
-static inline bool position_is_before(unsigned position, unsigned other)
-{
-    return (int)(position - other) < 0;
 }
 
 /* A frame is ready when it shows the lap of its position. Nobody ever has to clear one. */

@@ -37,14 +37,9 @@ static struct {
     int64_t payload_bytes;
 } draft;
 
-/* A channel calls channel_wake after each frame if its peer seems asleep, as these always do. */
-static struct mailbox stand_ins[2];
-
 void remotes_start(void)
 {
     remotes = memory_array(job.size, sizeof(struct remote *));
-    stand_ins[false].asleep = stand_ins[true].asleep = 1;
-    stand_ins[true].congested = true;
 }
 
 const struct remote *remote_if_known(int rank)
@@ -66,7 +61,7 @@ void remote_attach(struct channel *channel)
 {
     struct remote *remote = channel->remote = remote_of(channel->rank);
     remote->channel = channel;
-    channel->mailbox = &stand_ins[remote->is_congested];
+    channel_set_distant(channel, remote->is_congested);
 }
 
 static void finish_packet(struct transfer *transfer, const char *failure)
@@ -266,7 +261,7 @@ void remote_hear(struct remote *remote, bool is_congested)
 {
     remote->is_congested = is_congested;
     if (remote->channel)
-        remote->channel->mailbox = &stand_ins[is_congested];
+        channel_set_distant(remote->channel, is_congested);
     if (UNLIKELY(atomic_load_explicit(&readers.mailbox->congested, memory_order_relaxed)) &&
         !remote->was_told_congested)
         tell(remote, true);

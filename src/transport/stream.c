@@ -34,9 +34,6 @@ static struct {
     struct record *record; /* with room for any payload and body after it */
 } draft;
 
-/* A channel calls channel_wake after each frame if its peer seems asleep, as these always do. */
-static struct mailbox stand_ins[2];
-
 static void hang_up(struct stream *stream)
 {
     switchboard_hang_up(&stream->line);
@@ -120,7 +117,7 @@ static void hear(struct stream *stream)
         return;
     stream->is_congested = got > 0 && signal == SIGNAL_CONGESTED;
     if (stream->channel)
-        stream->channel->mailbox = &stand_ins[stream->is_congested];
+        channel_set_distant(stream->channel, stream->is_congested);
     if (got <= 0)
         note_break(stream->peer, got ? errno : ECONNRESET);
     else if (signal == SIGNAL_FAREWELL)
@@ -141,8 +138,6 @@ static void serve(struct line *line, uint32_t events)
 static void start(void)
 {
     draft.record = memory_allocate(record_bytes(PACKET_PAYLOAD_BYTES, FRAME_BODY_BYTES));
-    stand_ins[false].asleep = stand_ins[true].asleep = 1;
-    stand_ins[true].congested = true;
 }
 
 struct stream *stream_to(int peer)
@@ -177,7 +172,7 @@ void stream_attach(struct channel *channel)
 {
     struct stream *stream = channel->stream = stream_to(channel->rank);
     stream->channel = channel;
-    channel->mailbox = &stand_ins[stream->is_congested];
+    channel_set_distant(channel, stream->is_congested);
 }
 
 bool stream_has_room(struct stream *stream)

@@ -49,7 +49,8 @@ void switchboard_connect(struct line *line, uint32_t events)
 
 void switchboard_hang_up(struct line *line)
 {
-    switchboard_unwatch(line->descriptor); /* closing would not do, after a fork */
+    /* Closing would not do, after a fork. */
+    epoll_ctl(lines, EPOLL_CTL_DEL, line->descriptor, NULL);
     close(line->descriptor);
     line->descriptor = -1;
 }
@@ -58,11 +59,6 @@ void switchboard_watch(int descriptor)
 {
     if (descriptor >= 0)
         set_events(descriptor, EPOLLIN | EPOLLOUT | EPOLLET, NULL);
-}
-
-void switchboard_unwatch(int descriptor)
-{
-    epoll_ctl(lines, EPOLL_CTL_DEL, descriptor, NULL);
 }
 
 static void accept_all(struct line *line, uint32_t events)

@@ -33,9 +33,8 @@ bool switchboard_listen(bool serves_network);
 void switchboard_connect(struct line *line, uint32_t events);
 void switchboard_hang_up(struct line *line);
 
-/* While a descriptor is watched, each change in it ends a sleep and counts as progress. */
+/* Until it is hung up, each change in the descriptor ends a sleep and counts as progress. */
 void switchboard_watch(int descriptor);
-void switchboard_unwatch(int descriptor);
 
 /* Serves the lines that are ready. Returns whether a watched descriptor has changed. */
 bool switchboard_poll(void);
