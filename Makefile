@@ -30,6 +30,7 @@ CTEST_FLAGS ?=
 FILES ?=
 PARTS ?=
 HOSTS ?= 1
+FUZZ_SCALE ?= 50
 KINDS ?= tarball wheel $(if $(shell command -v dpkg-deb),deb)
 
 MAKEFLAGS += --no-print-directory
@@ -96,7 +97,7 @@ test-aarch64: packages
 test-fuzz: packages
 	cmake -S . -B "$(BUILD)-sanitize" $(CMAKE_FLAGS) -DTUTTI_SANITIZE=address,undefined
 	cmake --build "$(BUILD)-sanitize" --parallel $(JOBS) --target mpiexec fuzzers
-	FUZZ_SCALE=50 ctest --test-dir "$(BUILD)-sanitize" -V -R '^fuzz/|^tools/random' $(CTEST_FLAGS)
+	FUZZ_SCALE=$(FUZZ_SCALE) ctest --test-dir "$(BUILD)-sanitize" -V -R '^fuzz/|^tools/random' $(CTEST_FLAGS)
 
 test-model:
 	@scripts/install-packages model

@@ -28,7 +28,8 @@ const char *collective_name(uint32_t word)
 {
 #define COLLECTIVE_NAME(name) "MPI_" #name,
     static const char names[][32] = {"a message", COLLECTIVE_KINDS(COLLECTIVE_NAME)};
-    return names[collective_word_kind(word)];
+    size_t kind = collective_word_kind(word); /* it may have come from another host */
+    return kind < ARRAY_LENGTH(names) ? names[kind] : "an unknown call";
 }
 
 void mismatch_add_amount(struct text *text, const struct envelope *envelope)

@@ -64,7 +64,8 @@ static bool note_is_sound(const struct note *note)
 {
     switch (note->kind) {
     case NOTE_ABANDON:
-        return note->bytes == sizeof(struct mismatch);
+        return note->bytes == sizeof(struct mismatch) &&
+               (unsigned)((const struct mismatch *)note->data)->about <= DISAGREE_ON_TAKING_PART;
     case NOTE_EXPECTING:
     case NOTE_FINISHED:
         return note->bytes == sizeof(struct envelope);

@@ -24,8 +24,8 @@ RECORD = struct.Struct("qq")
 class Kills(SceneTest):
     def strike(self, hosts, rank, generations, dice):
         """Returns mpiexec's result, the stage, and the seconds until the last process had gone."""
-        stage = dice.randrange(3)
-        longest = [3000, 10000, 300][stage] * (100 if stage == 0 and hosts[0] != HOST else 1)
+        stage = dice.choice([0, 0, 1, 1, 2, 2, 3])
+        longest = [3000, 10000, 300, 300][stage] * (100 if stage == 0 and hosts[0] != HOST else 1)
         delay = 1 + int(longest * dice.random() ** 2)
         heard, witness = os.pipe()  # every process of the job inherits this
         words = ["-host", ",".join(hosts), MORTAL, rank, generations, stage, delay, witness]
