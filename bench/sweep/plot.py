@@ -30,7 +30,7 @@ def panel(points: list[Point]) -> list[str]:
         parts.append(f'<text x="8" y="{y(ratio)}" dy="4">{ratio}x</text>')
     for point in points[::2]:
         label = length_name(point.length)
-        parts.append(f'<text x="{x(point.length)}" dx="-12" y="{HEIGHT - 8}">{label}</text>')
+        parts.append(f'<text x="{x(point.length)}" dx="-18" y="{HEIGHT - 8}">{label}</text>')
     curves = defaultdict(list)
     for point in points:
         for name in point.rounds[0].keys() - {"ours"}:
