@@ -9,7 +9,7 @@ static uint64_t lent;
 
 int locker_take(void)
 {
-    int number = __builtin_ffsll((long long)~lent);
+    int number = ~lent ? __builtin_ctzll(~lent) + 1 : NO_LOCKER;
     if (number != NO_LOCKER) {
         lent |= 1ULL << (number - 1);
         memset(segment_home(segment.rank)->lockers[number - 1], 0, LOCKER_BYTES);
