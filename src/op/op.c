@@ -119,11 +119,11 @@ int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct da
     if (inbuf == inoutbuf)
         return error_new(MPI_ERR_BUFFER, "inbuf=%p is also inoutbuf", inbuf);
     struct span in = span_of(inbuf, count, datatype), inout = span_of(inoutbuf, count, datatype);
-    if (!reduction.kernel && !datatype->is_twin)
-        user_op_call(op, datatype, inbuf, inoutbuf, count);
-    else if (datatype->dense)
+    if (reduction.kernel && datatype->dense)
         reduction.kernel(span_address(&in), span_address(&inout), span_address(&inout), bytes);
-    else
+    else if (reduction.kernel || datatype->is_twin)
         combine_spans(&reduction, SPAN_SPILL(in), SPAN_SPILL(inout));
+    else
+        user_op_call(op, datatype, inbuf, inoutbuf, count);
     return MPI_SUCCESS;
 }

@@ -6,16 +6,16 @@
  */
 #include "message.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <time.h>
 
 enum { STEP_MILLISECONDS = 100, FLOOD = 200, TAG_FLOOD = 1, TAG_PUSH, TAG_END };
 
 static void stall(int number)
 {
     (void)number;
-    nanosleep(&(struct timespec){.tv_nsec = 3L * STEP_MILLISECONDS * 1000 * 1000}, NULL);
+    poll(NULL, 0, 3 * STEP_MILLISECONDS);
 }
 
 static void *poll_for_all(void *unused)
