@@ -41,8 +41,8 @@ class Users(SceneTest):
         return caller
 
     def assert_ends(self, process, output=""):
-        self.assertEqual(process.communicate(timeout=PATIENCE), (output, ""))
-        self.assertEqual(process.returncode, 0)
+        ending = process.wait(PATIENCE), process.stdout.read(), process.stderr.read()
+        self.assertEqual(ending, (0, output, ""))
 
     def test_cannot_take_a_ranks_place(self):
         """Under another launcher, rank 0 hands out the shared memory."""
