@@ -228,12 +228,13 @@ static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes
     return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
 }
 
-static int64_t eager_limit(const struct endpoint *endpoint, const struct envelope *envelope)
+static int64_t eager_limit(const struct endpoint *endpoint, const struct span *data)
 {
-    /* There a rendezvous costs every rank of two cores a turn. */
-    if (envelope->collective && wait_is_crowded)
-        return MULTICAST_BYTES;
-    return endpoint->is_remote ? REMOTE_EAGER_BYTES : EAGER_BYTES;
+    if (endpoint->is_remote)
+        return REMOTE_EAGER_BYTES;
+    /* While a crowded sender waits for an answer, the others' turns push its data out of the cache.
+     */
+    return wait_is_crowded && !data->type->is_twin ? MULTICAST_BYTES : EAGER_BYTES;
 }
 
 static void enqueue(struct request *owner, struct endpoint *endpoint,
@@ -290,7 +291,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &staged))
         return;
     enqueue(owner, endpoint, envelope, data,
-            mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint, envelope));
+            mode == SEND_SYNCHRONOUS || data->bytes > eager_limit(endpoint, data));
     if (!endpoint->has_backlog)
         push_in_step(&endpoint, 1);
     else if (send_backlog(endpoint))
@@ -308,7 +309,7 @@ void send_start_many(struct request *owner, struct endpoint *const *targets, int
         if (try_whole(targets[i], envelope, data, &staged))
             continue;
         enqueue(owner, targets[i], envelope, data,
-                data->bytes > (count > 1 ? MULTICAST_BYTES : eager_limit(targets[i], envelope)));
+                data->bytes > (count > 1 ? MULTICAST_BYTES : eager_limit(targets[i], data)));
         any_left = true;
     }
     if (any_left)
