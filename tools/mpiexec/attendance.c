@@ -57,10 +57,10 @@ static void speak_for_job(int index)
     store(ROLL_SECRET_KEY, index, text_format("%016" PRIx64 "%016" PRIx64, secret[0], secret[1]));
     struct buffer names = {0};
     for (int host = 0; host < hosts->host_count && host < NAMED_HOSTS; host++) {
+        buffer_append(&names, ",", host > 0);
         buffer_append(&names, hosts->hosts[host].name, strnlen(hosts->hosts[host].name, 255));
-        buffer_append(&names, ",", 1);
     }
-    names.bytes[names.length - 1] = '\0';
+    buffer_append(&names, "", 1);
     store(ROLL_HOSTS_KEY, index, names.bytes);
 }
 
