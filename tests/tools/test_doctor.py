@@ -184,6 +184,9 @@ class Machine(DoctorTest):
         self.assert_healthy("setting +TUTTI_CHECK=warn", TUTTI_CHECK="warn")
         self.assert_problem(r"TUTTI_CHECK cannot be 'off'.*on\|warn\|strict", TUTTI_CHECK="off")
         self.assert_problem("TUTTI_FANOUT cannot be 'x'.*whole number", TUTTI_FANOUT="x")
+        self.assert_problem("TUTTI_FANOUT cannot be '0'.*from 1 up", TUTTI_FANOUT="0")
+        self.assert_problem("MPIEXEC_TIMEOUT cannot be '1h'", MPIEXEC_TIMEOUT="1h")
+        self.assert_healthy("MPIEXEC_TIMEOUT=-1", MPIEXEC_TIMEOUT="-1", TUTTI_HOST_TIMEOUT="0")
         self.assert_problem("TUTTI_STAL is not a setting.*TUTTI_STALL", TUTTI_STAL="1")
 
     def test_scheduler(self):

@@ -248,7 +248,7 @@ static void set_time_limit(const struct options *options)
 {
     job.time_limit_name = options->timeout < 0 ? "MPIEXEC_TIMEOUT" : "--timeout";
     job.time_limit =
-        options->timeout < 0 ? setting_number(job.time_limit_name, -1, 0) : options->timeout;
+        options->timeout < 0 ? setting_number(job.time_limit_name, 0) : options->timeout;
     if (job.time_limit > 0)
         job.deadline = clock_ms() + 1000 * (int64_t)job.time_limit;
 }

@@ -36,8 +36,10 @@ pid_t process_parent(pid_t pid);
 
 /* An environment variable, or NULL if it is unset or empty. */
 const char *setting_text(const char *name);
-/* Dies if it is set to anything but a whole number from `least` up. */
-int setting_number(const char *name, int least, int otherwise);
+/* Whether it is a number that only mpiexec reads. If so, this sets its lowest value. */
+bool setting_find_least(const char *name, int *least);
+/* One of those. Dies if it is set to anything but a whole number from its lowest value up. */
+int setting_number(const char *name, int otherwise);
 
 /* The thread takes no signals, and is never joined. */
 void thread_start(void *(*run)(void *));

@@ -4,7 +4,6 @@
 #include "../commands.h"
 #include "base/settings.h"
 
-#include <ctype.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -119,11 +118,16 @@ const char *doctor_quote(const char *text)
 static void examine_value(const struct setting *setting, const char *text)
 {
     doctor_say("setting", "%s=%s", setting->name, text);
-    bool is_number = setting->value || (setting->otherwise && isdigit(*setting->otherwise));
-    if ((is_number || setting->words) && setting_parse(setting, text) < 0)
-        doctor_complain(doctor_text("unset it, or set it to %s",
-                                    setting->words ? setting->words : "a whole number"),
-                        "%s cannot be '%s'; it sets %s", setting->name, text, setting->meaning);
+    int least = 0, number;
+    bool is_bad = setting_find_least(setting->name, &least)
+                      ? !text_to_int(text, &number) || number < least
+                      : (setting->value || setting->words) && setting_parse(setting, text) < 0;
+    if (!is_bad)
+        return;
+    const char *allowed =
+        setting->words ? setting->words : doctor_text("a whole number from %d up", least);
+    doctor_complain(doctor_text("unset it, or set it to %s", allowed),
+                    "%s cannot be '%s'; it sets %s", setting->name, text, setting->meaning);
 }
 
 static void examine_settings(void)
