@@ -22,7 +22,9 @@ configure_file(modulefile.in ${share}/modulefiles/tutti/${PROJECT_VERSION} @ONLY
 install(FILES ${share}/modulefiles/tutti/${PROJECT_VERSION} DESTINATION share/modulefiles/tutti)
 
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/tutti)
-install(DIRECTORY ../docs DESTINATION share/doc/tutti)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/tutti
+        REGEX "/(CMakeLists\\.txt|judge\\.py|__pycache__)$" EXCLUDE)
+install(FILES ../api/README.md DESTINATION share/doc/tutti/api)
 
 if(CMAKE_CROSSCOMPILING)
   message(STATUS "Cross-compiling. Left out: the man pages, which are made by running the commands")

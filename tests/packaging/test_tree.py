@@ -55,6 +55,9 @@ class Packages(InstallationTest):
         self.check("tar", "-xf", self.make_package("tarball"), "--strip-components=1", "-C", prefix)
         self.assert_has_every_file(prefix)
         self.assert_compiles_and_runs(prefix)
+        for page in (prefix / "share/doc/tutti").rglob("*.md"):
+            for target in re.findall(r"\]\(([^:#)]+)[#)]", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
 
     def test_wheel(self):
         with zipfile.ZipFile(self.make_package("wheel")) as wheel:
