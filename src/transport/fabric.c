@@ -26,6 +26,7 @@ enum {
      * long had nothing to do with other hosts polls only so often. */
     QUIET_TIME = 20 * MILLISECOND,
     QUIET_POLL_PERIOD = 50 * MICROSECOND,
+    REFUSALS_PER_YIELD = 16,
     /* A lost peer has most likely died, which the launcher or the peer itself explains better. */
     FAILURE_GRACE_SECONDS = 5,
     /* For probing routes, and for libfabric, which does not say when it runs out. */
@@ -270,8 +271,12 @@ void fabric_sleep(int64_t nanoseconds)
     if (is_busy() || fabric_traits.descriptor < 0)
         nanoseconds = min64(nanoseconds, BLIND_SLEEP);
     courier_unlock();
+    /* A refusal mostly means that there is work. Beside a busy program a yield costs a time slice.
+     */
+    static unsigned refusals;
+    refusals = may_sleep ? 0 : refusals + 1;
     if (may_sleep)
         doorbell_await(fabric_traits.descriptor, nanoseconds);
-    else
+    else if (refusals % REFUSALS_PER_YIELD == 0)
         sched_yield();
 }
