@@ -8,9 +8,9 @@
 #include "transport/packet.h"
 #include "transport/pool.h"
 
-/* Between hosts, copying two packets costs less than the round trip of a rendezvous, and a longer
+/* Between hosts, copying three packets costs less than the round trip of a rendezvous, and a longer
  * first piece would delay the answer by more than it saves. */
-enum { REMOTE_EAGER_BYTES = 2 * PACKET_STREAM_BYTES, REMOTE_OFFER_BYTES = 4 * 1024 };
+enum { REMOTE_EAGER_BYTES = 3 * PACKET_STREAM_BYTES, REMOTE_OFFER_BYTES = 4 * 1024 };
 
 /* The latest piece that was written to the pool, which the next receiver of a multicast can share.
  */
