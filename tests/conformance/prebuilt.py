@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import HERE
+from common import HERE, exclusion
 
 sys.path.insert(0, str(HERE.parents[1] / "bench"))
 from programs import packages
@@ -74,6 +74,9 @@ def run(mpi, results, is_selected):
     for name, workload, right_status in [*programs, *tester_workloads()]:
         group = f"prebuilt/{name.split('/')[0] if '/' in name else 'programs'}"
         if not is_selected(name := f"prebuilt/{name}") or not results.wants(name):
+            continue
+        if reason := exclusion(name):
+            results.add(group, name, "excluded", reason)
             continue
         start = time.monotonic()
         with tempfile.TemporaryDirectory(dir=mpi.work) as folder:
