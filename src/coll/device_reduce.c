@@ -161,8 +161,9 @@ static bool map_all(const struct coll *coll)
     return true;
 }
 
-static void give_blocks(const struct crew *crew)
+static void give_blocks(struct coll *coll)
 {
+    const struct crew *crew = crew_of(coll);
     block_give(crew->copies[INPUT]);
     block_give(crew->copies[OUTPUT]);
     block_give(crew->work);
@@ -177,14 +178,13 @@ static void finish(struct coll *coll, bool is_unanimous)
         struct span copy = span_of_bytes(crew->copies[OUTPUT]->memory, output.bytes);
         device_copy(&output, &copy);
     }
-    give_blocks(crew);
 }
 
 static void combine(struct coll *coll, bool all_have_mapped)
 {
     struct crew *crew = crew_of(coll);
     if (!all_have_mapped) {
-        give_blocks(crew);
+        coll_release_memory(coll);
         coll->next = coll->usual_first;
         return;
     }
@@ -256,6 +256,7 @@ void device_reduce(struct coll *coll)
 {
     int64_t bytes = (int64_t)(sizeof(struct crew) + coll->size * sizeof(struct member));
     coll->result = memset(scratch_take(&coll->scratch, bytes), 0, bytes);
+    coll->clean_up = give_blocks;
     struct crew *crew = crew_of(coll);
     struct card *card = &crew->members[coll->rank].card;
     struct gpu *gpu = device_reduce_gpu(coll);

@@ -18,8 +18,29 @@ static void run_step(struct coll *coll)
         step(coll);
 }
 
-static void remember(const struct coll *coll)
+static void free_spare(struct coll *coll)
 {
+    free(coll->spare);
+}
+
+void coll_take_spare(struct coll *coll, int64_t bytes)
+{
+    coll->spare = memory_allocate(bytes);
+    coll->clean_up = free_spare;
+}
+
+void coll_release_memory(struct coll *coll)
+{
+    if (UNLIKELY(coll->clean_up)) {
+        coll->clean_up(coll);
+        coll->clean_up = NULL;
+    }
+    scratch_release(&coll->scratch);
+}
+
+static void finish(struct coll *coll)
+{
+    coll_release_memory(coll);
     if (CHECKING && coll->first)
         history_add(&coll->envelope);
 }
@@ -31,8 +52,7 @@ static void advance(struct request *request)
     while (coll->next && request->pending == 1)
         run_step(coll);
     if (request->pending == 1) {
-        scratch_release(&coll->scratch);
-        remember(coll);
+        finish(coll);
         request->source = MPI_ANY_SOURCE;
         request->tag = MPI_ANY_TAG;
         request->bytes = 0;
@@ -138,8 +158,7 @@ static int run_blocking(struct coll *coll)
         run_step(coll);
         wait_for_request(&coll->request);
     }
-    scratch_release(&coll->scratch);
-    remember(coll);
+    finish(coll);
     if (coll->first)
         dispute_glance(&coll->envelope.key);
     if (call_threads_multiple)

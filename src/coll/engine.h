@@ -44,7 +44,10 @@ struct coll {
     bool in_place;
     struct blocks send, receive;
     struct reduction reduction;
+    /* Any step may be the last, since a call can be abandoned. So the engine releases `scratch`
+     * when the call ends, and runs `clean_up`, if any, for whatever else the algorithm holds. */
     struct scratch *scratch;
+    coll_step *clean_up;
     struct comm *inter; /* or NULL. With one, trees join only its local group: see inter.h */
 
     /* For the algorithms, which set these before they use them. */
@@ -74,6 +77,7 @@ static ALWAYS_INLINE void coll_init(struct coll *coll, enum collective_kind kind
     coll->send.types = coll->receive.types = NULL;
     coll->reduction.op = NULL;
     coll->scratch = NULL;
+    coll->clean_up = NULL;
     coll->inter = NULL;
 }
 
@@ -99,6 +103,13 @@ static ALWAYS_INLINE struct match_key coll_next_key(const struct comm *comm, int
 /* Runs the algorithm, or makes a request of it. With no `first` step the call is empty, and takes
  * no number: working programs skip such calls on some ranks. */
 int coll_launch(struct coll *coll, coll_step *first, enum call_form form, struct request **request);
+
+/* Puts memory at `spare` that lasts for the whole call, even if the algorithm releases `scratch`.
+ */
+void coll_take_spare(struct coll *coll, int64_t bytes);
+
+/* For an algorithm that gives way to another. */
+void coll_release_memory(struct coll *coll);
 
 static ALWAYS_INLINE struct blocks blocks_even(const void *base, int64_t count,
                                                struct datatype *type)

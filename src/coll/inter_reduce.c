@@ -15,11 +15,6 @@ static bool scatters(const struct coll *coll)
     return coll_kind(coll) != COLLECTIVE_Reduce && coll_kind(coll) != COLLECTIVE_Allreduce;
 }
 
-static void drop_results(struct coll *coll)
-{
-    free(coll->spare);
-}
-
 static void scatter_result(struct coll *coll)
 {
     struct span own = blocks_only(&coll->receive);
@@ -31,12 +26,10 @@ static void scatter_result(struct coll *coll)
             coll_send(coll, coll->rank + member,
                       span_of_bytes(share, blocks_bytes_of(&coll->receive, member)));
     }
-    coll->next = drop_results;
 }
 
 static void spread_result(struct coll *coll)
 {
-    drop_results(coll);
     if (coll_kind(coll) == COLLECTIVE_Allreduce && coll->inter->size > 1)
         bcast_spread(coll, coll->envelope.bytes);
 }
@@ -89,7 +82,8 @@ static void start(struct coll *coll)
     if (!coll->envelope.bytes)
         return;
     int results = !inter_leads(coll) ? 0 : scatters(coll) ? 2 : coll->inter->size > 1;
-    coll->spare = results ? memory_allocate(results * coll->envelope.bytes) : NULL;
+    if (results)
+        coll_take_spare(coll, results * coll->envelope.bytes);
     coll->inner_next = NULL;
     coll->next = coll->inter->size > 1 ? follow_reduction : pass_result;
 }

@@ -32,10 +32,8 @@ static void finish_window(struct coll *coll)
     for (int rank = 0; rank < coll->size; rank++)
         if (coll->offset < blocks_bytes_of(&coll->send, rank))
             coll->next = exchange_window;
-    if (!coll->next && coll->in_place) {
+    if (!coll->next && coll->in_place)
         fold_unpack(blocks_only(&coll->receive), coll->spare);
-        free(coll->spare);
-    }
 }
 
 static void exchange_window(struct coll *coll)
@@ -71,7 +69,7 @@ static void start(struct coll *coll)
     coll->offset = 0;
     coll->bytes = fold_whole_units(coll, FOLD_BYTES);
     if (coll->in_place)
-        coll->spare = memory_allocate(blocks_only(&coll->receive).bytes);
+        coll_take_spare(coll, blocks_only(&coll->receive).bytes);
     exchange_window(coll);
 }
 

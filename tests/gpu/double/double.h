@@ -34,7 +34,7 @@ struct context *current_context(void);
 bool lacks(const char *feature);
 
 /* Tests read these by name. */
-extern int double_mappings, double_maps_made, double_launches;
+extern int double_allocations, double_mappings, double_maps_made, double_launches;
 
 /* Where the double itself can touch memory, or NULL if the range leaves its allocation. Memory that
  * it does not know is the host's, unless it must be `for_gpu`. */

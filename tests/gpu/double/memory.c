@@ -28,7 +28,7 @@ static struct region {
 } regions[MOST_REGIONS];
 static int count;
 
-int double_mappings, double_maps_made;
+int double_allocations, double_mappings, double_maps_made;
 
 static struct region *find(const void *address)
 {
@@ -67,6 +67,7 @@ static int add(char **memory, enum kind kind, size_t bytes, struct handle source
 static int allocate(char **memory, enum kind kind, size_t bytes)
 {
     int fd = memfd_create("cuda-double", MFD_CLOEXEC);
+    __atomic_fetch_add(&double_allocations, 1, __ATOMIC_RELAXED);
     return add(memory, kind, bytes, (struct handle){0}, ftruncate(fd, (off_t)bytes) ? -1 : fd);
 }
 
