@@ -43,6 +43,23 @@ const char *info_get(const struct info *info, const char *key)
     return pair ? pair->value : NULL;
 }
 
+/* The standard lets spaces stand around a value. */
+static bool is_word(const char *value, const char *word)
+{
+    size_t length = strlen(word);
+    value += strspn(value, " ");
+    return strncmp(value, word, length) == 0 && !value[length + strspn(value + length, " ")];
+}
+
+bool info_get_flag(const struct info *info, const char *key, bool *flag)
+{
+    const char *value = info_get(info, key);
+    if (!value || !(is_word(value, "true") || is_word(value, "false")))
+        return false;
+    *flag = is_word(value, "true");
+    return true;
+}
+
 size_t info_alignment(const struct info *info)
 {
     const char *hint = info_get(info, "mpi_minimum_memory_alignment");
@@ -71,6 +88,11 @@ void info_set_number(struct info *info, const char *key, long long value)
     char text[24];
     snprintf(text, sizeof text, "%lld", value);
     info_set(info, key, text);
+}
+
+void info_set_flag(struct info *info, const char *key, bool flag)
+{
+    info_set(info, key, flag ? "true" : "false");
 }
 
 void info_set_all(struct info *info, const struct info *from)

@@ -123,7 +123,7 @@ int api_get_hw_resource_info(struct info **hw_info)
     *hw_info = info_new();
     for (int level = 0; level < HARDWARE_LEVELS; level++)
         if (place.existing_levels >> level & 1)
-            info_set(*hw_info, hardware_level_name(level),
-                     place.parts[level] == HARDWARE_NOWHERE ? "false" : "true");
+            info_set_flag(*hw_info, hardware_level_name(level),
+                          place.parts[level] != HARDWARE_NOWHERE);
     return MPI_SUCCESS;
 }

@@ -189,7 +189,7 @@ static void copy_body(enum direction direction, const struct body *body, char *t
 static void copy_items(enum direction direction, const struct datatype *type, const void *base,
                        int64_t offset, int64_t bytes, char *packed)
 {
-    char *typed = datatype_address(base, type->loop.offset);
+    char *typed = address_plus(base, type->loop.offset);
     if (bytes == 0)
         return;
     if (type->dense)
@@ -230,9 +230,9 @@ void datatype_copy(const struct datatype *to_type, void *to, const struct dataty
                    const void *from, int64_t bytes)
 {
     if (to_type->dense)
-        datatype_pack(from_type, from, 0, bytes, datatype_address(to, to_type->true_lb));
+        datatype_pack(from_type, from, 0, bytes, address_plus(to, to_type->true_lb));
     else if (from_type->dense)
-        datatype_unpack(to_type, to, 0, bytes, datatype_address(from, from_type->true_lb));
+        datatype_unpack(to_type, to, 0, bytes, address_plus(from, from_type->true_lb));
     else if (UNLIKELY(to_type->is_twin || from_type->is_twin))
         device_copy(&(struct span){to, (struct datatype *)to_type, 0, bytes},
                     &(struct span){(char *)from, (struct datatype *)from_type, 0, bytes});

@@ -70,10 +70,10 @@ struct datatype *datatype_of_element_id(uint8_t id);
 uint32_t datatype_lend(struct datatype *type);
 void datatype_end_loan(struct datatype *type);
 
-/* base + offset, where the base may be MPI_BOTTOM. */
-static inline char *datatype_address(const void *base, int64_t offset)
+/* Done on integers, because MPI_BOTTOM is a null pointer. */
+static ALWAYS_INLINE char *address_plus(const void *address, int64_t bytes)
 {
-    return (char *)((uintptr_t)base + (uintptr_t)offset);
+    return (char *)((uintptr_t)address + bytes);
 }
 
 #endif

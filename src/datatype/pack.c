@@ -40,7 +40,7 @@ int api_pack(const void *inbuf, int64_t incount, struct datatype *datatype, void
     (void)comm;
     int64_t bytes = incount * datatype->size;
     TRY(check_room("out", outbuf, outsize, *position, bytes));
-    datatype_pack(datatype, inbuf, 0, bytes, datatype_address(outbuf, *position));
+    datatype_pack(datatype, inbuf, 0, bytes, address_plus(outbuf, *position));
     *position += bytes;
     return MPI_SUCCESS;
 }
@@ -51,7 +51,7 @@ int api_unpack(const void *inbuf, int64_t insize, int64_t *position, void *outbu
     (void)comm;
     int64_t bytes = outcount * datatype->size;
     TRY(check_room("in", inbuf, insize, *position, bytes));
-    datatype_unpack(datatype, outbuf, 0, bytes, datatype_address(inbuf, *position));
+    datatype_unpack(datatype, outbuf, 0, bytes, address_plus(inbuf, *position));
     *position += bytes;
     return MPI_SUCCESS;
 }
@@ -89,7 +89,7 @@ int api_pack_external(const char *datarep, const void *inbuf, int64_t incount,
     int64_t bytes = 0;
     TRY(api_pack_external_size(datarep, incount, datatype, &bytes));
     TRY(check_room("out", outbuf, outsize, *position, bytes));
-    char *place = datatype_address(outbuf, *position);
+    char *place = address_plus(outbuf, *position);
     TRY(datatype->is_twin ? pack_external_by_host(datatype, inbuf, incount, place, bytes)
                           : external_pack(datatype, inbuf, incount, place));
     *position += bytes;
@@ -102,7 +102,7 @@ int api_unpack_external(const char *datarep, const void *inbuf, int64_t insize, 
     int64_t bytes = 0;
     TRY(api_pack_external_size(datarep, outcount, datatype, &bytes));
     TRY(check_room("in", inbuf, insize, *position, bytes));
-    char *place = datatype_address(inbuf, *position), *copy = NULL;
+    char *place = address_plus(inbuf, *position), *copy = NULL;
     if (datatype->is_twin)
         datatype_pack(twin_of(datatype_byte), place, 0, bytes, copy = memory_allocate(bytes));
     external_unpack(datatype, outbuf, outcount * datatype->size, copy ? copy : place);

@@ -11,12 +11,6 @@ struct span {
     int64_t offset, bytes;
 };
 
-/* Done on integers, because MPI_BOTTOM is a null pointer. */
-static ALWAYS_INLINE char *address_plus(const void *address, int64_t bytes)
-{
-    return (char *)((uintptr_t)address + bytes);
-}
-
 static ALWAYS_INLINE struct span span_of(const void *base, int64_t count, struct datatype *type)
 {
     return (struct span){(char *)base, type, 0, count * type->size};

@@ -29,13 +29,6 @@ struct hints hints_default(int ranks, int hosts)
                           .cb_nodes = (int)min64(ranks, (int64_t)hosts * AGGREGATORS_PER_HOST)};
 }
 
-static void take_flag(const struct info *info, const char *key, bool *flag)
-{
-    const char *value = info_get(info, key);
-    if (value && (strcmp(value, "true") == 0 || strcmp(value, "false") == 0))
-        *flag = *value == 't';
-}
-
 static void take_number(const struct info *info, const char *key, int base, int least, int most,
                         int *number)
 {
@@ -44,14 +37,14 @@ static void take_number(const struct info *info, const char *key, int base, int 
         return;
     char *end;
     long long given = strtoll(value, &end, base);
-    if (end != value && !*end && given >= least)
+    if (end != value && !end[strspn(end, " ")] && given >= least)
         *number = (int)min64(given, most);
 }
 
 void hints_take(struct hints *hints, const struct info *info, int ranks)
 {
-    take_flag(info, "collective_buffering", &hints->collective_buffering);
-    take_flag(info, "sync_on_close", &hints->sync_on_close);
+    info_get_flag(info, "collective_buffering", &hints->collective_buffering);
+    info_get_flag(info, "sync_on_close", &hints->sync_on_close);
     take_number(info, "cb_buffer_size", 10, SMALLEST_WINDOW, LARGEST_WINDOW,
                 &hints->cb_buffer_size);
     take_number(info, "cb_nodes", 10, 1, ranks, &hints->cb_nodes);
@@ -76,8 +69,8 @@ int api_file_get_info(struct file *fh, struct info **info_used)
     struct info *info = *info_used = info_new();
     if (strlen(fh->disk.name) < MPI_MAX_INFO_VAL)
         info_set(info, "filename", fh->disk.name);
-    info_set(info, "collective_buffering", fh->hints.collective_buffering ? "true" : "false");
-    info_set(info, "sync_on_close", fh->hints.sync_on_close ? "true" : "false");
+    info_set_flag(info, "collective_buffering", fh->hints.collective_buffering);
+    info_set_flag(info, "sync_on_close", fh->hints.sync_on_close);
     info_set_number(info, "cb_buffer_size", fh->hints.cb_buffer_size);
     info_set_number(info, "cb_nodes", fh->hints.cb_nodes);
     driver_name_memory_kinds(info);

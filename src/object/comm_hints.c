@@ -3,7 +3,6 @@
 #include "base/info.h"
 #include "gpu/driver.h"
 #include "object/comm.h"
-#include <string.h>
 
 static const char *const assertions[] = {
     "mpi_assert_no_any_tag",
@@ -16,12 +15,12 @@ static const char *const assertions[] = {
 void comm_take_hints(struct comm *comm, const struct info *info)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++) {
-        const char *value = info_get(info, assertions[i]);
-        if (!value || (strcmp(value, "true") != 0 && strcmp(value, "false") != 0))
+        bool flag;
+        if (!info_get_flag(info, assertions[i], &flag))
             continue;
         if (!comm->hints)
             comm->hints = info_new();
-        info_set(comm->hints, assertions[i], value);
+        info_set_flag(comm->hints, assertions[i], flag);
     }
 }
 
@@ -35,7 +34,7 @@ int api_comm_get_info(struct comm *comm, struct info **info_used)
 {
     *info_used = info_new();
     for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++)
-        info_set(*info_used, assertions[i], "false");
+        info_set_flag(*info_used, assertions[i], false);
     driver_name_memory_kinds(*info_used);
     info_set_all(*info_used, comm->hints);
     return MPI_SUCCESS;

@@ -30,8 +30,7 @@ void user_op_call(const struct op *op, struct datatype *type, const void *in, vo
     for (int64_t done = 0, batch; done < count; done += batch) {
         batch = min64(INT_MAX, count - done);
         int64_t offset = done * type->extent;
-        invoke(&copy, datatype_address(in, offset), datatype_address(inout, offset), (int)batch,
-               handle);
+        invoke(&copy, address_plus(in, offset), address_plus(inout, offset), (int)batch, handle);
     }
     call_resume(saved);
     datatype_end_loan(type);
@@ -62,8 +61,7 @@ static struct footprint footprint_of(const struct datatype *type, int64_t count)
 static bool serves_as_typed(const struct datatype *type, const char *packed)
 {
     int64_t alignment = min64(ALIGNMENT, type->extent & -type->extent);
-    return type->dense &&
-           ((uintptr_t)datatype_address(packed, -type->true_lb) & (alignment - 1)) == 0;
+    return type->dense && ((uintptr_t)address_plus(packed, -type->true_lb) & (alignment - 1)) == 0;
 }
 
 static void apply_batch(const struct reduction *reduction, const char *left, const char *right,
@@ -72,7 +70,7 @@ static void apply_batch(const struct reduction *reduction, const char *left, con
     struct datatype *type = twin_original(reduction->type);
     bool direct = serves_as_typed(type, out);
     if (direct)
-        inout = datatype_address(out, -type->true_lb);
+        inout = address_plus(out, -type->true_lb);
     datatype_unpack(type, in, 0, bytes, left);
     if (!direct || out != right)
         datatype_unpack(type, inout, 0, bytes, right);
@@ -95,10 +93,10 @@ void user_op_apply(const struct reduction *reduction, const char *left, const ch
     size_t needed = 2 * (size_t)footprint.bytes + ALIGNMENT;
     char *memory = needed <= sizeof small ? small : memory_allocate(needed);
     char *aligned = memory + (-(uintptr_t)memory & (ALIGNMENT - 1));
-    char *in = datatype_address(aligned, -footprint.offset);
+    char *in = address_plus(aligned, -footprint.offset);
     for (int64_t done = 0; done < bytes; done += batch)
         apply_batch(reduction, left + done, right + done, out + done, min64(batch, bytes - done),
-                    in, datatype_address(in, footprint.bytes));
+                    in, address_plus(in, footprint.bytes));
     if (memory != small)
         free(memory);
 }

@@ -8,11 +8,6 @@
 
 #define LOOSE_KEY "alloc_shared_noncontig"
 
-static bool is_boolean(const char *value)
-{
-    return strcmp(value, "true") == 0 || strcmp(value, "false") == 0;
-}
-
 static bool is_number(const char *value)
 {
     return *value && !value[strspn(value, "0123456789")];
@@ -38,13 +33,11 @@ static const struct {
     const char *key, *initial;
     bool (*is_valid)(const char *value);
 } assertions[] = {
-    {"no_locks", "false", is_boolean},
     {"accumulate_ordering", "rar,raw,war,waw", is_ordering},
     {"accumulate_ops", "same_op_no_op", is_ops},
     {"mpi_accumulate_granularity", "0", is_number},
-    {"same_size", "false", is_boolean},
-    {"same_disp_unit", "false", is_boolean},
 };
+static const char *const flags[] = {"no_locks", "same_size", "same_disp_unit"};
 
 static void take(struct win *win, const struct info *info)
 {
@@ -53,6 +46,10 @@ static void take(struct win *win, const struct info *info)
         if (value && assertions[i].is_valid(value))
             info_set(win->hints, assertions[i].key, value);
     }
+    bool flag;
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+        if (info_get_flag(info, flags[i], &flag))
+            info_set_flag(win->hints, flags[i], flag);
 }
 
 void hints_start(struct win *win, const struct info *info, bool is_packed)
@@ -60,17 +57,19 @@ void hints_start(struct win *win, const struct info *info, bool is_packed)
     win->hints = info_new();
     for (size_t i = 0; i < ARRAY_LENGTH(assertions); i++)
         info_set(win->hints, assertions[i].key, assertions[i].initial);
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+        info_set_flag(win->hints, flags[i], false);
     take(win, info);
     if (win->flavor == MPI_WIN_FLAVOR_SHARED || win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
-        info_set(win->hints, LOOSE_KEY, is_packed ? "false" : "true");
+        info_set_flag(win->hints, LOOSE_KEY, !is_packed);
 }
 
 int api_win_set_info(struct win *win, struct info *info)
 {
     take(win, info);
-    const char *loose = info_get(info, LOOSE_KEY);
-    if (loose && is_boolean(loose) && info_get(win->hints, LOOSE_KEY))
-        info_set(win->hints, LOOSE_KEY, loose);
+    bool is_loose;
+    if (info_get_flag(info, LOOSE_KEY, &is_loose) && info_get(win->hints, LOOSE_KEY))
+        info_set_flag(win->hints, LOOSE_KEY, is_loose);
     return MPI_SUCCESS;
 }
 

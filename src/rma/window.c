@@ -13,7 +13,6 @@
 #include "transport/locker.h"
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
 
 enum { ALIGNMENT_LIMIT = 1 << 30 };
 
@@ -105,11 +104,12 @@ static int create(enum collective_kind kind, int flavor, void **base, int64_t si
                   struct win **result)
 {
     TRY(check_arguments(size, disp_unit, comm));
-    const char *loose = info_get(info, "alloc_shared_noncontig");
+    bool is_loose = false;
+    info_get_flag(info, "alloc_shared_noncontig", &is_loose);
     size_t alignment = info_alignment(info);
-    struct stake stake = {
-        size, disp_unit, alignment < ALIGNMENT_LIMIT ? (int32_t)alignment : ALIGNMENT_LIMIT,
-        flavor == MPI_WIN_FLAVOR_SHARED && !(loose && strcmp(loose, "true") == 0), NO_LOCKER};
+    struct stake stake = {size, disp_unit,
+                          alignment < ALIGNMENT_LIMIT ? (int32_t)alignment : ALIGNMENT_LIMIT,
+                          flavor == MPI_WIN_FLAVOR_SHARED && !is_loose, NO_LOCKER};
     struct comm *own_comm;
     TRY(construct_prefix(kind, comm, comm->size, &own_comm));
     struct win *win = window_new(own_comm, flavor);

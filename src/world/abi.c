@@ -59,7 +59,7 @@ int api_abi_get_fortran_info(struct info **info)
     for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++)
         info_set_number(*info, sizes[i].key, named_type(sizes[i].type)->size);
     for (size_t i = 0; i < ARRAY_LENGTH(optional); i++)
-        info_set(*info, optional[i].key, named_type(optional[i].type) ? "true" : "false");
+        info_set_flag(*info, optional[i].key, named_type(optional[i].type));
     return MPI_SUCCESS;
 }
 

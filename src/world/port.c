@@ -178,7 +178,7 @@ static int set_alarm(enum collective_kind kind, const struct info *info, int *al
         return MPI_SUCCESS;
     char *end;
     double seconds = strtod(text, &end);
-    if (end == text || *end || !(seconds >= 0 && seconds <= TIMEOUT_LIMIT))
+    if (end == text || end[strspn(end, " ")] || !(seconds >= 0 && seconds <= TIMEOUT_LIMIT))
         return error_new(MPI_ERR_INFO_VALUE, "timeout=%s is not a number of seconds", text);
     *alarm = dialog_alarm_after(seconds);
     return MPI_SUCCESS;

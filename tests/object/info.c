@@ -137,8 +137,8 @@ static void test_comm_hints(void)
     CHECK_OK(MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &hinted));
     check_hints(hinted, "true", "false");
 
-    CHECK_OK(MPI_Info_set(info, "mpi_assert_no_any_tag", "perhaps"));
-    CHECK_OK(MPI_Info_set(info, "mpi_assert_exact_length", "true"));
+    CHECK_OK(MPI_Info_set(info, "mpi_assert_no_any_tag", "true enough"));
+    CHECK_OK(MPI_Info_set(info, "mpi_assert_exact_length", "  true "));
     CHECK_OK(MPI_Comm_set_info(hinted, info));
     CHECK_OK(MPI_Info_free(&info));
     check_hints(hinted, "true", "true");
