@@ -2,6 +2,7 @@
 #include "allocation.h"
 
 #include "hostfile.h"
+#include "own_settings.h"
 #include "support.h"
 
 #include <stdlib.h>

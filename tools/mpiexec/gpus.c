@@ -3,6 +3,7 @@
 #include "gpus.h"
 
 #include "gpu/cuda.h"
+#include "process.h"
 #include "support.h"
 
 #include <errno.h>
@@ -92,9 +93,7 @@ struct gpus *gpus_find(const char *visible, bool reads_free_memory)
     if (child < 0)
         die(EXIT_FAILURE, "cannot look for GPUs: %m");
     if (child == 0) {
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
+        process_unblock_signals();
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         strcpy(shared->problem, "the CUDA driver crashed, or was interrupted");
         ask_driver(shared, visible, reads_free_memory);

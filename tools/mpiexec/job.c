@@ -10,6 +10,7 @@
 #include "input.h"
 #include "kvs.h"
 #include "output.h"
+#include "own_settings.h"
 #include "pmi.h"
 #include "profile/harvest.h"
 #include "profile/profile.h"

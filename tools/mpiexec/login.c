@@ -2,6 +2,8 @@
  * job itself is described over the link. */
 #include "login.h"
 
+#include "own_settings.h"
+#include "process.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -32,9 +34,7 @@ static _Noreturn void become_login(char *const *argv, int pipes[3][2], pid_t par
     dup2(pipes[STDIN_FILENO][0], STDIN_FILENO);
     dup2(pipes[STDOUT_FILENO][1], STDOUT_FILENO);
     dup2(pipes[STDERR_FILENO][1], STDERR_FILENO);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    process_unblock_signals();
     execv("/bin/sh", argv);
     _exit(EXIT_NOT_FOUND);
 }
@@ -58,13 +58,12 @@ static bool start(struct login *login, char *const *argv)
 
 bool login_start(struct login *login, const char *host, bool in_slurm)
 {
-    char *program = realpath("/proc/self/exe", NULL);
+    char *program = (char *)process_own_file();
     if (!program)
         return false;
     const char *shell = setting_text("TUTTI_REMOTE_SHELL");
     bool through_srun = in_slurm && !shell;
-    char *script = shell ? text_format("%s \"$@\"", shell)
-                         : text_format("%s \"$@\"", through_srun ? SRUN : SSH);
+    char *script = text_format("%s \"$@\"", shell ? shell : through_srun ? SRUN : SSH);
     char *quoted = text_quote(program), *command = text_format("exec %s " AGENT_OPTION, quoted);
     bool started =
         through_srun
@@ -74,6 +73,5 @@ bool login_start(struct login *login, const char *host, bool in_slurm)
     free(command);
     free(quoted);
     free(script);
-    free(program);
     return started;
 }

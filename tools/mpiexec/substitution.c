@@ -1,9 +1,9 @@
 /* Puts Tutti under programs that were built with MPICH. */
 #include "substitution.h"
 
+#include "process.h"
 #include "support.h"
 
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,11 +32,10 @@ const char *substitution_auditor(const char **why_not)
 {
     static const char *auditor, *obstacle;
     if (!auditor && !obstacle) {
-        char *program = realpath("/proc/self/exe", NULL);
+        const char *prefix = process_own_prefix();
         obstacle = "cannot find this program's own file through /proc";
-        if (program)
-            auditor = find_auditor(dirname(dirname(program)), &obstacle);
-        free(program);
+        if (prefix)
+            auditor = find_auditor(prefix, &obstacle);
     }
     *why_not = obstacle;
     return auditor;

@@ -1,4 +1,4 @@
-/* Fatal errors, memory, text, settings, threads and a clock. */
+/* Fatal errors, memory, text, threads and a clock. */
 #include "support.h"
 
 #include "base/memory.h"
@@ -109,61 +109,6 @@ char *text_printable(const char *text)
     for (char *next = copy; *next; next++)
         *next = text_printable_byte(*next);
     return copy;
-}
-
-/* Returns "STATE PARENT ...", which follows the process's name; or "". */
-static const char *read_status(pid_t pid)
-{
-    static char line[256];
-    snprintf(line, sizeof line, "/proc/%d/stat", pid);
-    FILE *file = fopen(line, "re");
-    line[file ? fread(line, 1, sizeof line - 1, file) : 0] = '\0';
-    if (file)
-        fclose(file);
-    const char *name_end = strrchr(line, ')');
-    return name_end && name_end[1] ? name_end + 2 : "";
-}
-
-char process_state(pid_t pid)
-{
-    return *read_status(pid);
-}
-
-pid_t process_parent(pid_t pid)
-{
-    const char *status = read_status(pid);
-    return *status ? (pid_t)strtol(status + 1, NULL, 10) : 0;
-}
-
-const char *setting_text(const char *name)
-{
-    const char *text = getenv(name);
-    return text && *text ? text : NULL;
-}
-
-bool setting_find_least(const char *name, int *least)
-{
-    static const struct {
-        const char *name;
-        int least;
-    } NUMBERS[] = {{"MPIEXEC_TIMEOUT", -1}, {"TUTTI_FANOUT", 1}, {"TUTTI_HOST_TIMEOUT", 0}};
-    for (size_t i = 0; i < LENGTH_OF(NUMBERS); i++) {
-        if (strcmp(name, NUMBERS[i].name) == 0) {
-            *least = NUMBERS[i].least;
-            return true;
-        }
-    }
-    return false;
-}
-
-int setting_number(const char *name, int otherwise)
-{
-    const char *text = setting_text(name);
-    int number = otherwise, least = 0;
-    setting_find_least(name, &least);
-    if (text && (!text_to_int(text, &number) || number < least))
-        die(EXIT_USAGE, "%s=%s is not a whole number from %d up", name, text, least);
-    return number;
 }
 
 void thread_start(void *(*run)(void *))

@@ -1,4 +1,4 @@
-/* What mpiexec and tutti need: fatal errors, memory, text, settings, threads and a clock. */
+/* What mpiexec and tutti need: fatal errors, memory, text, threads and a clock. */
 #pragma once
 
 #include "base/compiler.h"
@@ -29,17 +29,6 @@ bool text_is_among(const char *word, size_t length, const char *names);
 /* For a terminal: a control character becomes a question mark. The text is allocated. */
 char text_printable_byte(char byte);
 char *text_printable(const char *text);
-
-/* The letter for a process's state, and its parent. Both are 0 if there is no such process. */
-char process_state(pid_t pid);
-pid_t process_parent(pid_t pid);
-
-/* An environment variable, or NULL if it is unset or empty. */
-const char *setting_text(const char *name);
-/* Whether it is a number that only mpiexec reads. If so, this sets its lowest value. */
-bool setting_find_least(const char *name, int *least);
-/* One of those. Dies if it is set to anything but a whole number from its lowest value up. */
-int setting_number(const char *name, int otherwise);
 
 /* The thread takes no signals, and is never joined. */
 void thread_start(void *(*run)(void *));

@@ -1,6 +1,7 @@
 /* The tree. Each host splits the hosts below it into equal runs, and starts an agent on the first
  * host of each run, which does the same with the rest of it. */
 #include "tree.h"
+#include "own_settings.h"
 
 #include "brief.h"
 #include "guard.h"

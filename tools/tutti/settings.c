@@ -1,6 +1,7 @@
 /* tutti settings: lists the table of settings, with the values that a job would get. */
 #include "base/settings.h"
 #include "commands.h"
+#include "own_settings.h"
 #include "support.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* tutti where: finds the user's jobs, and passes on what each one's mpiexec says. */
 #include "commands.h"
+#include "process.h"
 #include "support.h"
 #include "where/address.h"
 

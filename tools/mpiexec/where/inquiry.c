@@ -9,6 +9,7 @@
 #include "check/spelling.h"
 #include "events.h"
 #include "observe/python.h"
+#include "process.h"
 #include "support.h"
 #include "tree.h"
 #include "where/state.h"

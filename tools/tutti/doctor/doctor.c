@@ -3,8 +3,9 @@
 
 #include "../commands.h"
 #include "base/settings.h"
+#include "own_settings.h"
+#include "process.h"
 
-#include <libgen.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -99,10 +100,10 @@ bool doctor_probe(void (*probe)(const void *), const void *argument, char **outp
 
 static const char *find_prefix(void)
 {
-    char *path = realpath("/proc/self/exe", NULL);
-    if (!path)
+    const char *prefix = process_own_prefix();
+    if (!prefix)
         die(EXIT_FAILURE, "cannot read /proc/self/exe: %m");
-    return dirname(dirname(keep(path)));
+    return prefix;
 }
 
 const char *doctor_quote_installed(const char *name)

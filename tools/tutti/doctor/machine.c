@@ -5,6 +5,7 @@
 #include "binding.h"
 #include "doctor.h"
 #include "gpus.h"
+#include "own_settings.h"
 #include "transport/interface.h"
 #include "transport/provider.h"
 #ifdef TUTTI_HAS_LIBFABRIC

@@ -1,6 +1,7 @@
 /* Which MPI a program links, and whether that fits the launcher. The dynamic loader finds its
  * libraries, in the mode that runs none of their code. */
 #include "doctor.h"
+#include "own_settings.h"
 #include "substitution.h"
 
 #include <dlfcn.h>
