@@ -41,9 +41,12 @@ class Procedure:
             return self.function.c_name
         return self.function.c_name + ("_f08ts" if self.buffers else "_f08")
 
+    def specific_name(self, prefix: str) -> str:
+        return f"{self.function.marked(prefix)}_{self.name}"
+
     @property
     def symbol(self) -> str:
-        return f"{self.function.marked('MPI_')}{self.name}_".lower()
+        return f"{self.specific_name('MPI')}_".lower()
 
     @property
     def request(self) -> Parameter | None:

@@ -6,12 +6,19 @@ lengths and conditions read as they do in the C entry points.
 
 from dataclasses import dataclass, field
 
-from .c_entry import HEAD, check_order, indent, length_of, when_significant
+from .c_common import (
+    HEAD,
+    NOTE_SITE,
+    check_order,
+    ignored_status,
+    indent,
+    length_of,
+    when_significant,
+)
 from .fortran_procedure import Procedure, procedures
 from .kinds import Family
 from .table import Function, Parameter, Table
 
-SITE = "this_call.site = __builtin_return_address(0);"
 LANGUAGE_OF_KIND = {
     "state": "LANGUAGE_FORTRAN",
     "state_variable": "LANGUAGE_FORTRAN",
@@ -180,8 +187,7 @@ def convert(p: Parameter, procedure: Procedure) -> Conversion:
     if family is Family.STRING:
         return convert_string(p)
     if family is Family.STATUS:
-        ignore = "MPI_STATUSES_IGNORE" if p.length else "MPI_STATUS_IGNORE"
-        return Conversion("MPI_Status", f"sentinel_status({p.name}_f, {ignore})")
+        return Conversion("MPI_Status", f"sentinel_status({p.name}_f, {ignored_status(p)})")
     if family is Family.CALLBACK:
         return Conversion(p.arguments[0], f"{p.name}_f")
     return convert_opaque(p, procedure)
@@ -258,17 +264,17 @@ def bind_c_definitions(procedure: Procedure, shim: Shim, symbol: str) -> list[st
     lines = shim.define(work, list(shim.body))
     lines[0] = f"static NO_INLINE {lines[0]}"
     names = [name for _, name in shim.parameters]
-    lines += shim.define(f"SHIM_PUBLIC p{symbol}", [SITE, f"{work}({', '.join(names)});"])
+    lines += shim.define(f"SHIM_PUBLIC p{symbol}", [NOTE_SITE, f"{work}({', '.join(names)});"])
 
     buffers = [f"{p.name}_f" for p in procedure.buffers]
     parameters = tuple(
         ("struct c_descriptor *" if n in buffers else t, n) for t, n in shim.parameters
     )
     bound = Shim(shim.returns, parameters, ())
-    start = [SITE, *(f"struct descriptor {name}_;" for name in buffers)]
+    start = [NOTE_SITE, *(f"struct descriptor {name}_;" for name in buffers)]
     passed = ", ".join(f"descriptor_from_c(&{n}_, {n})" if n in buffers else n for n in names)
     for prefix, callee in (("PMPI", work), ("MPI", f"SHIM_PROFILED({symbol}, {work})")):
-        name = f"SHIM_PUBLIC tutti_{prefix}_{procedure.name}"
+        name = f"SHIM_PUBLIC tutti_{procedure.specific_name(prefix)}"
         lines += bound.define(name, [*start, f"{callee}({passed});"])
     return lines
 
@@ -283,7 +289,7 @@ def function_shims(function: Function) -> list[str]:
         elif procedure.is_bind_c:
             lines += bind_c_definitions(procedure, shim, symbol)
         else:
-            lines += shim.define(f"SHIM_PUBLIC p{symbol}", [SITE, *shim.body])
+            lines += shim.define(f"SHIM_PUBLIC p{symbol}", [NOTE_SITE, *shim.body])
         target = defined.setdefault(shim, f"p{symbol}")
         symbols = [symbol]
         if procedure.has_pointer_twin:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from .c_entry import HEAD
-from .fortran_module import handle_types, signed
+from .c_common import HEAD
+from .fortran_constants import handle_types, signed
 from .fortran_procedure import procedures
 from .fortran_shim import alias
 from .table import Constant, Table

@@ -130,6 +130,8 @@ def parse_row(text: str) -> Function:
     flags = frozenset(word for word in words if not word.startswith("returns:"))
     if flags - FLAGS:
         raise ValueError(f"unknown flags {sorted(flags - FLAGS)}")
+    if set(returns) - KINDS.keys():
+        raise ValueError(f"unknown kind to return {returns}")
     if "tool" in flags:
         flags, returns = flags | {"c_only"}, ["int"]
     parameters = tuple(map(parse_parameter, split_arguments(match[2])))
