@@ -114,7 +114,7 @@ class Wrapper(CommandTest):
         for compiler, status, text in [
             ("cc", 1, "is not gfortran 10 or later"),
             ("no-such-compiler", 127, "cannot find the Fortran compiler"),
-            (str(BUILD / "bin/mpif90"), 1, "names this wrapper"),
+            (str(BUILD / "bin/mpif90"), 1, "set TUTTI_FC to"),
         ]:
             result = self.command(MPIFORT, "a.f90", env={"TUTTI_FC": compiler})
             self.assert_refused(result, status, text)

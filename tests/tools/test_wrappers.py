@@ -125,8 +125,10 @@ class Wrappers(CommandTest):
     def test_bad_compiler_setting(self):
         result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": "absent -O2"})
         self.assert_refused(result, 127, "'absent'; install it, or set TUTTI_CC")
-        result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": str(self.mpicc)})
-        self.assert_refused(result, 1, "TUTTI_CC names this wrapper")
+        mpicc, mpicxx = (f'"{self.mpicc.with_name(name)}"' for name in ("mpicc", "mpicxx"))
+        for compiler in (mpicc, f"env {mpicc}", mpicxx):
+            result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": compiler, "TUTTI_CXX": mpicc})
+            self.assert_refused(result, 1, "runs this wrapper again; set TUTTI_CC")
 
     def test_compiler_status_comes_back(self):
         result = self.command(self.mpicc, "a.c", env={"TUTTI_CC": "sh -c 'exit 5'"})

@@ -48,13 +48,15 @@ find_compiler() {
     fi
 }
 
+# A setting that leads back here, as "ccache mpicc" or a script may, would go round for ever. So each
+# wrapper tells those below it what it is running.
 check_compiler() {
-    local path
-    path=$(type -P -- "${compiler[0]}") ||
+    local running="<$setting=${compiler[*]}>"
+    type -P -- "${compiler[0]}" >/dev/null ||
         fail "cannot find the $language compiler '${compiler[0]}'; install it, or set $setting" 127
-    if [[ $path -ef $self || ${path##*/} =~ ^mpif(ort|90|77)$ && ${path%/*} -ef $prefix/bin ]]; then
-        fail "$setting names this wrapper; set it to a plain $language compiler"
-    fi
+    [[ ${_TUTTI_WRAPPING-} != *"$running"* ]] ||
+        fail "'${compiler[*]}' runs this wrapper again; set $setting to a plain $language compiler"
+    export _TUTTI_WRAPPING+=$running
 }
 
 # Compiles the Fortran modules into a folder, which appears complete or not at all. The lock only
@@ -204,5 +206,5 @@ if $has_input; then
     if $links; then command+=("${link_flags[@]}"); fi
 fi
 
-check_compiler
+[[ $language == Fortran ]] || check_compiler # add_fortran_flags has done so
 exec "${command[@]}"
