@@ -87,6 +87,13 @@ class Launching(CommandTest):
         words += [":", "-env", "CUDA_VISIBLE_DEVICES", "3", *ranks(1, SHOW)]
         self.assertEqual(self.sorted_lines(*words, env=self.env), ["0 2", "1 1", "2 2", "3 3"])
 
+    def test_without_hwloc(self):
+        (self.folder / "libhwloc.so.15").touch()
+        self.env["LD_LIBRARY_PATH"] += f":{self.folder}"
+        self.assert_refused(self.mpiexec("--bind-to=core", "true", env=self.env), 1, "hwloc")
+        lines = self.sorted_lines("--gpus-per-rank", "2", *ranks(2, SHOW), env=self.env)
+        self.assertEqual(lines, ["0 0,1", "1 2,3"])
+
     def test_report(self):
         words = ["--gpus-per-rank=2", "--report-bindings", "--bind-to", "none", *ranks(2, ":")]
         result = self.mpiexec(*words, env=self.env)

@@ -108,6 +108,17 @@ class Signals(CommandTest):
             self.assertEqual(job.wait(PATIENCE), 128 + number)
             self.assertEqual((job.stdout.read(), job.stderr.read()), ("saved\nsaved\n", ""))
 
+    def test_the_child_of_any_thread_hears_it(self):
+        program = """if True:
+            import signal, subprocess, sys, threading
+            signal.signal(signal.SIGTERM, lambda *_: None)
+            threading.Thread(target=subprocess.run, args=[sys.argv[1:]]).start()"""
+        child = "trap 'echo saved; exit' TERM; echo up; read line"
+        job = self.start(sys.executable, "-c", program, "bash", "-c", child)
+        job.stdout.readline()
+        job.terminate()
+        self.assertEqual((job.wait(PATIENCE), job.stdout.read()), (143, "saved\n"))
+
     def test_user_signal_is_passed_on(self):
         job = self.start(*ranks(1, "trap 'echo poked; exit' USR1; echo up; await never"))
         job.stdout.readline()

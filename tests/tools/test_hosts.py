@@ -155,6 +155,13 @@ class Tree(HostTest):
         logins = sorted((self.folder / "logins").read_text().split())
         self.assertEqual(logins, [">h1", ">h4", "h1>h2", "h1>h3", "h4>h5", "h4>h6"])
 
+    def test_a_hosts_own_variable_is_exported_on_request(self):
+        env = {"SSH_MINE": "mine", "TUTTI_FANOUT": "1"}
+        env["TUTTI_REMOTE_SHELL"] = f"SSH_MINE=theirs; {SHELL}"
+        words = ["-host", "a,b", *ranks(2, "echo $SSH_MINE")]
+        self.assertEqual(self.sorted_lines(*words, env=env), ["theirs"] * 2)
+        self.assertEqual(self.sorted_lines("-x", "SSH_MINE", *words, env=env), ["mine"] * 2)
+
     def test_values_are_fresh_after_each_barrier(self):
         script = """for run in a b c; do
             ask "cmd=put key=$rank value=$run$rank"; barrier

@@ -97,6 +97,7 @@ class Options(CommandTest):
             "--frobnicate true": "unknown option '--frobnicate'",
             "--tag-output=3 true": "takes no value",
             "--check=off true": "not 'off'",
+            "-genv TUTTI_KEEP_MPICH no true": "TUTTI_KEEP_MPICH=no is neither 0 nor 1",
             "--bind-to board true": "not 'board'",
             "--map-by socket:PE=4 true": "not supported",
         }.items():

@@ -12,6 +12,8 @@
 #define HWLOC_LIBRARY "libhwloc.so.15" /* every hwloc 2 */
 #define CPUS_BYTES sizeof(struct cpus)
 
+enum { FARTHEST = 8 * CPUS_BYTES };
+
 struct binding_level {
     const char *name;
     hwloc_obj_type_t type;
@@ -40,6 +42,14 @@ const struct binding_level *binding_level_named(const char *name)
 static void *hwloc;
 #define HWLOC(function) ((__typeof__(hwloc_##function) *)dlsym(hwloc, "hwloc_" #function))
 
+/* A wheel or a tarball does not bring it. */
+static bool has_hwloc(void)
+{
+    if (!hwloc)
+        hwloc = dlopen(HWLOC_LIBRARY, RTLD_LAZY);
+    return hwloc;
+}
+
 /* Plug-ins only find devices, and take 4 ms to load. The ranks must not inherit the setting. */
 static int init_without_plugins(hwloc_topology_t *topology)
 {
@@ -55,8 +65,7 @@ static int init_without_plugins(hwloc_topology_t *topology)
 static hwloc_topology_t load_topology(hwloc_obj_type_t type)
 {
     hwloc_topology_t topology;
-    hwloc = dlopen(HWLOC_LIBRARY, RTLD_LAZY);
-    if (!hwloc)
+    if (!has_hwloc())
         die(EXIT_FAILURE, "%s; install hwloc, or use --bind-to none", dlerror());
     if (init_without_plugins(&topology) != 0)
         die(EXIT_FAILURE, "cannot start hwloc (%m); try --bind-to none");
@@ -115,9 +124,7 @@ static struct cpus *share_out(const struct cpus *places, long count, int ranks)
  * keep two small jobs apart. Crowded ranks are best left to the scheduler. */
 static struct cpus *plan_by_default(const struct cpus *allowed, int ranks)
 {
-    if (ranks == 1 || ranks > CPU_COUNT_S(CPUS_BYTES, allowed->set))
-        return NULL;
-    if (!dlopen(HWLOC_LIBRARY, RTLD_LAZY)) /* a wheel or a tarball does not bring it */
+    if (ranks == 1 || ranks > CPU_COUNT_S(CPUS_BYTES, allowed->set) || !has_hwloc())
         return NULL;
     struct places cores = find_places(HWLOC_OBJ_CORE, allowed);
     struct cpus *plan = ranks <= cores.count ? share_out(cores.cpus, cores.count, ranks) : NULL;
@@ -160,6 +167,8 @@ static bool has_address(hwloc_obj_t device, const char *pci_address)
 int binding_distance(const struct cpus *cpus, const char *pci_address)
 {
     static hwloc_topology_t topology;
+    if (!has_hwloc())
+        return FARTHEST;
     if (!topology)
         topology = load_topology(HWLOC_OBJ_PCI_DEVICE);
     hwloc_obj_t part = HWLOC(get_obj_by_depth)(topology, HWLOC_TYPE_DEPTH_PCI_DEVICE, 0);
@@ -167,7 +176,7 @@ int binding_distance(const struct cpus *cpus, const char *pci_address)
         part = part->next_cousin;
     while (part && !has_any_of(part, cpus))
         part = part->parent;
-    return part ? HWLOC(bitmap_weight)(part->complete_cpuset) : 8 * (int)CPUS_BYTES;
+    return part ? HWLOC(bitmap_weight)(part->complete_cpuset) : FARTHEST;
 }
 
 char *binding_describe(const struct cpus *cpus)

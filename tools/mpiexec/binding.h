@@ -20,7 +20,7 @@ const struct binding_level *binding_level_named(const char *name);
 struct cpus *binding_plan(const struct binding_level *level, const struct cpus *allowed, int ranks);
 
 /* How far a PCI device, such as "0000:3b:00.0", is from some CPUs: the number of CPUs in the
- * smallest part of the machine that has it and any of them. */
+ * smallest part of the machine that has it and any of them. Without hwloc, all are equally far. */
 int binding_distance(const struct cpus *cpus, const char *pci_address);
 
 /* Allocated text, such as "0-3,8". */

@@ -146,10 +146,9 @@ static bool is_hosts_own(const char *entry, bool through_srun)
     return through_srun && !text_starts_with(entry, "SLURM_") && !text_starts_with(entry, "PWD=");
 }
 
-static void take_environment(bool in_slurm)
+static void merge_environment(char **given, bool in_slurm)
 {
     bool through_srun = in_slurm && getenv("SLURM_STEP_ID");
-    char **given = take_strings();
     char **merged = allocated(calloc(count_of(given) + count_of(environ) + 1, sizeof *merged));
     size_t count = 0;
     for (char **entry = given; *entry; entry++)
@@ -159,7 +158,18 @@ static void take_environment(bool in_slurm)
         if (is_hosts_own(*entry, through_srun))
             merged[count++] = *entry;
     environ = merged;
-    free(given);
+}
+
+/* In mpiexec's whole environment, since `-x DISPLAY` asks for its value and not for this host's. */
+static void take_options(struct options *options, char **given)
+{
+    char **own = environ;
+    environ = given;
+    command_line = take_strings();
+    options_parse(options, (int)count_of(command_line), command_line);
+    environ = own;
+    for (int i = 0; i < options->program_count; i++)
+        options->ranks += options->programs[i].ranks = (int)take_number();
 }
 
 /* A folder that is missing here is no fault until a rank needs it. */
@@ -208,11 +218,10 @@ void brief_read(const struct message *message, struct options *options, struct l
     end = next + message->length;
     layout->in_slurm = take_number();
     char *common_start = next;
-    take_environment(layout->in_slurm);
-    command_line = take_strings();
-    options_parse(options, (int)count_of(command_line), command_line);
-    for (int i = 0; i < options->program_count; i++)
-        options->ranks += options->programs[i].ranks = (int)take_number();
+    char **given = take_strings();
+    take_options(options, given);
+    merge_environment(given, layout->in_slurm);
+    free(given);
     take_directory(options);
     take_limits();
     memcpy(&capture_style, take_bytes(sizeof capture_style), sizeof capture_style);

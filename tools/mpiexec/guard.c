@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -98,9 +99,14 @@ void guard_end_helper(pid_t pid)
 static void list_family(pid_t child, void *pids)
 {
     buffer_append(pids, &child, sizeof child);
-    char *list = text_format("/proc/%d/task/%d/children", child, child);
-    for_each_child(list, list_family, pids);
-    free(list);
+    char *pattern = text_format("/proc/%d/task/*/children", child); /* a list for each thread */
+    glob_t lists;
+    if (glob(pattern, GLOB_NOSORT, NULL, &lists) == 0) {
+        for (size_t i = 0; i < lists.gl_pathc; i++)
+            for_each_child(lists.gl_pathv[i], list_family, pids);
+        globfree(&lists);
+    }
+    free(pattern);
 }
 
 static void list_job_family(pid_t child, void *pids)

@@ -7,6 +7,7 @@
 #include "login.h"
 #include "options.h"
 #include "profile/profile.h"
+#include "substitution.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -22,10 +23,12 @@ static void open_standard_streams(void)
             die(EXIT_FAILURE, "cannot open /dev/null: %m");
 }
 
-/* Each name once, even if the environment and an option both have it. */
-static void warn_once(const char *entry, struct buffer *warned)
+/* It warns of each name once, even if the environment and an option both have it. A job that has
+ * spawned this one has had the warnings. */
+static void check_variable(const char *entry, struct buffer *warned)
 {
-    if (!setting_meant_by(entry))
+    substitution_check_setting(entry);
+    if (!setting_meant_by(entry) || getenv("TUTTI_PARENT_PORT"))
         return;
     char *name = text_format("=%.*s=", (int)strcspn(entry, "="), entry);
     if (!warned->length || !memmem(warned->bytes, warned->length, name, strlen(name)))
@@ -34,18 +37,16 @@ static void warn_once(const char *entry, struct buffer *warned)
     free(name);
 }
 
-static void warn_of_misspelt_settings(const struct options *options)
+static void check_variables(const struct options *options)
 {
-    if (getenv("TUTTI_PARENT_PORT")) /* the job that has spawned this one has had the warnings */
-        return;
     struct buffer warned = {0};
     for (char **entry = environ; *entry; entry++)
-        warn_once(*entry, &warned);
+        check_variable(*entry, &warned);
     for (int i = -1; i < options->program_count; i++) {
         const struct variables *given =
             i < 0 ? &options->variables : &options->programs[i].variables;
         for (int k = 0; k < given->count; k++)
-            warn_once(given->entries[k], &warned);
+            check_variable(given->entries[k], &warned);
     }
     buffer_free(&warned);
 }
@@ -61,7 +62,7 @@ int main(int argc, char **argv)
     }
     brief_keep_command_line(argv);
     options_parse(&options, argc, argv);
-    warn_of_misspelt_settings(&options);
+    check_variables(&options);
     guard.epilogue_seconds = options.profile ? PROFILE_WRITING_SECONDS : 0;
     guard_start(&guard);
     return job_run(&options, &guard);

@@ -80,9 +80,8 @@ static const char *get_variable(const char *name)
 
 static void set_audit_list(void)
 {
-    const char *off = get_variable(SUBSTITUTION_OFF_SETTING "="), *why_not;
-    bool is_off = off && *off && strcmp(off, "0") != 0;
-    const char *auditor = is_off ? NULL : substitution_auditor(&why_not);
+    bool is_off = substitution_is_off(get_variable(SUBSTITUTION_OFF_SETTING "="));
+    const char *why_not, *auditor = is_off ? NULL : substitution_auditor(&why_not);
     const char *inherited = get_variable("LD_AUDIT=");
     if (!is_off && !auditor)
         return;

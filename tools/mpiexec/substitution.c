@@ -10,6 +10,20 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+bool substitution_is_off(const char *value)
+{
+    return value && strcmp(value, "1") == 0;
+}
+
+void substitution_check_setting(const char *entry)
+{
+    if (!text_starts_with(entry, SUBSTITUTION_OFF_SETTING "="))
+        return;
+    const char *value = strchr(entry, '=') + 1;
+    if (*value && !text_is_among(value, strlen(value), "0 1"))
+        die(EXIT_USAGE, "%s is neither 0 nor 1", entry);
+}
+
 static char *find_auditor(const char *prefix, const char **why_not)
 {
     char *stem = text_format("%s/" TUTTI_MPICH_FOLDER "/" TUTTI_AUDITOR_STEM, prefix);

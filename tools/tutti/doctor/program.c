@@ -1,7 +1,6 @@
 /* Which MPI a program links, and whether that fits the launcher. The dynamic loader finds its
  * libraries, in the mode that runs none of their code. */
 #include "doctor.h"
-#include "own_settings.h"
 #include "substitution.h"
 
 #include <dlfcn.h>
@@ -37,12 +36,6 @@ static enum abi abi_of(const char *name)
                                                                                         : ABI_NONE;
 }
 
-static bool is_mpich_kept(void)
-{
-    const char *text = setting_text(SUBSTITUTION_OFF_SETTING);
-    return text && strcmp(text, "0") != 0;
-}
-
 /* As a rank would get them. With our own loader, since the one that the program names could be any
  * program. */
 static void list_libraries(const void *argument)
@@ -53,7 +46,8 @@ static void list_libraries(const void *argument)
     unsetenv("LD_VERBOSE");
     setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
     if (inquiry->launcher == VENDOR_TUTTI) {
-        const char *why_not, *auditor = is_mpich_kept() ? NULL : substitution_auditor(&why_not);
+        bool is_off = substitution_is_off(getenv(SUBSTITUTION_OFF_SETTING));
+        const char *why_not, *auditor = is_off ? NULL : substitution_auditor(&why_not);
         char *list = substitution_audit_list(auditor, getenv("LD_AUDIT"));
         setenv("LD_AUDIT", list, 1);
         free(list);
