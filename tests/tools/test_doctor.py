@@ -156,6 +156,17 @@ class Program(DoctorTest):
         self.plant_commands("other", "script")
         self.assert_healthy("is a script", "script", path=["other"])
 
+    def test_missing_interpreters(self):
+        self.plant_commands(".", "script")
+        for text, problem in {
+            b"#! /absent/sh -e\n": "needs the interpreter /absent/sh: No such file",
+            b"#!/usr/bin/env sh\r\n": "has Windows line ends",
+        }.items():
+            (self.folder / "script").write_bytes(text)
+            self.assert_problem(problem, "script")
+        self.compile("app", "-Wl,--dynamic-linker=/absent/ld.so")
+        self.assert_problem("needs the loader /absent/ld.so: No such file", "app")
+
     def test_files_that_cannot_start(self):
         self.assert_problem("cannot find absent: No such file", "absent")
         os.mkfifo(self.folder / "pipe")

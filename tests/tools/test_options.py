@@ -71,6 +71,9 @@ class Options(CommandTest):
         (self.folder / "data").touch()
         self.assert_blames(self.mpiexec("-n", "4", "absent"), 0, 127, "cannot run 'absent': No ")
         self.assert_blames(self.mpiexec("-n", "4", "./data"), 0, 126, "cannot run './data': Perm")
+        (self.folder / "data").write_bytes(b"#!/bin/sh\r\n")
+        (self.folder / "data").chmod(0o755)
+        self.assert_blames(self.mpiexec("data"), 0, 127, "cannot run 'data': its interpreter")
         self.assert_blames(self.mpiexec("sleep", "999", ":", "absent"), 1, 127, "cannot run")
 
     def test_flags_of_other_launchers(self):

@@ -122,7 +122,7 @@ static void build_environment(const struct program *program)
 }
 
 /* What went wrong between vfork and exec. The child writes it, in the memory that both share. */
-enum step { STEP_NONE, STEP_FORK, STEP_BIND, STEP_DIRECTORY, STEP_EXEC };
+enum step { STEP_NONE, STEP_FORK, STEP_BIND, STEP_DIRECTORY, STEP_EXEC, STEP_INTERPRETER };
 static volatile struct {
     enum step step;
     int error;
@@ -157,7 +157,7 @@ static _Noreturn __attribute__((noinline)) void become_rank(const struct spawn_r
     execvp(argv[0], argv);
     if (!strchr(argv[0], '/') && access(argv[0], F_OK) == 0)
         execv(argv[0], argv); /* job scripts say `mpiexec a.out` */
-    give_up(STEP_EXEC);
+    give_up(errno == ENOENT && access(argv[0], F_OK) == 0 ? STEP_INTERPRETER : STEP_EXEC);
 }
 
 /* vfork copies no page tables, and posix_spawn can neither bind nor set a death signal. */
@@ -186,6 +186,8 @@ static struct spawn_failure explain_setback(const struct program *program)
     } else if (setback.step == STEP_DIRECTORY) {
         failure.reason = text_format("cannot enter '%s': %s", program->directory, cause);
     } else {
+        if (setback.step == STEP_INTERPRETER)
+            cause = "its interpreter or loader is missing; tutti doctor PROGRAM names it";
         failure.reason = text_format("cannot run '%s': %s", program->argv[0], cause);
         failure.status = setback.error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }

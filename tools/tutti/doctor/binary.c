@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -90,33 +91,57 @@ static enum binary_kind kind_by_dynamic_section(const struct contents *file, siz
     return BINARY_NOT_ELF;
 }
 
-static enum binary_kind kind_by_contents(const struct contents *file)
+/* Returns false if the file is damaged. The type is PT_NULL if it has no such segment. */
+static bool find_segment(const struct contents *file, const Elf64_Ehdr *header, uint32_t type,
+                         Elf64_Phdr *segment)
+{
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (!read_part(file, header->e_phoff + i * sizeof *segment, segment, sizeof *segment))
+            return false;
+        if (segment->p_type == type)
+            return true;
+    }
+    segment->p_type = PT_NULL;
+    return header->e_phnum;
+}
+
+static void copy_line(const struct contents *file, size_t offset, char *line, size_t capacity)
+{
+    size_t left = offset < file->length ? file->length - offset : 0;
+    size_t length = left < capacity ? left : capacity - 1;
+    read_part(file, offset, line, length);
+    line[length] = '\0';
+    *strchrnul(line, '\n') = '\0';
+}
+
+static enum binary_kind kind_by_contents(const struct contents *file, char *interpreter)
 {
     extern const Elf64_Ehdr __ehdr_start; /* the linker's name for this program's own header */
     Elf64_Ehdr header;
-    if (read_part(file, 0, &header, 2) && memcmp(&header, "#!", 2) == 0)
+    if (read_part(file, 0, &header, 2) && memcmp(&header, "#!", 2) == 0) {
+        copy_line(file, 2, interpreter, PATH_MAX);
         return BINARY_SCRIPT;
+    }
     if (!read_part(file, 0, &header, sizeof header) || memcmp(&header, ELFMAG, SELFMAG) != 0)
         return BINARY_NOT_ELF;
     if (header.e_machine != __ehdr_start.e_machine ||
         header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS])
         return BINARY_OTHER_MACHINE;
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        Elf64_Phdr segment;
-        if (!read_part(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment))
-            return BINARY_NOT_ELF;
-        if (segment.p_type == PT_DYNAMIC)
-            return kind_by_dynamic_section(file, segment.p_offset);
-    }
-    return header.e_phnum ? BINARY_STATIC : BINARY_NOT_ELF;
+    Elf64_Phdr segment;
+    if (find_segment(file, &header, PT_INTERP, &segment) && segment.p_type)
+        copy_line(file, segment.p_offset, interpreter, PATH_MAX);
+    if (!find_segment(file, &header, PT_DYNAMIC, &segment))
+        return BINARY_NOT_ELF;
+    return segment.p_type ? kind_by_dynamic_section(file, segment.p_offset) : BINARY_STATIC;
 }
 
-enum binary_kind binary_kind(const char *path)
+enum binary_kind binary_kind(const char *path, char *interpreter)
 {
     struct contents file;
+    *interpreter = '\0';
     if (!map_file(path, &file))
         return BINARY_UNREADABLE;
-    enum binary_kind kind = kind_by_contents(&file);
+    enum binary_kind kind = kind_by_contents(&file, interpreter);
     munmap(file.bytes, file.length);
     return kind;
 }

@@ -27,4 +27,6 @@ enum binary_kind {
     BINARY_DYNAMIC,
 };
 
-enum binary_kind binary_kind(const char *path);
+/* `interpreter`, of PATH_MAX bytes, gets a script's first line after #!, a program's loader, or "".
+ */
+enum binary_kind binary_kind(const char *path, char *interpreter);

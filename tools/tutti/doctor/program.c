@@ -161,10 +161,24 @@ static void examine_dynamic(const struct inquiry *inquiry)
     judge(inquiry, &mpi);
 }
 
+static void examine_script(const char *name, char *first_line)
+{
+    doctor_say("program", "%s is a script; name the program or library that it runs", name);
+    char *interpreter = first_line + strspn(first_line, " \t");
+    bool is_from_windows = strchr(first_line, '\r');
+    interpreter[strcspn(interpreter, " \t")] = '\0';
+    if (is_from_windows)
+        doctor_complain("save it with Unix line ends", "%s has Windows line ends", name);
+    else if (*interpreter && access(interpreter, X_OK) != 0)
+        doctor_complain("install that, or correct the script's first line",
+                        "%s needs the interpreter %s: %m", name, interpreter);
+}
+
 static void examine_file(const struct inquiry *inquiry)
 {
     const char *name = inquiry->name;
-    switch (binary_kind(inquiry->path)) {
+    char interpreter[PATH_MAX];
+    switch (binary_kind(inquiry->path, interpreter)) {
     case BINARY_UNREADABLE:
         doctor_complain("check its permissions", "cannot read %s: %m", name);
         return;
@@ -176,7 +190,7 @@ static void examine_file(const struct inquiry *inquiry)
         doctor_complain(REBUILD, "%s was built for another kind of processor", name);
         return;
     case BINARY_SCRIPT:
-        doctor_say("program", "%s is a script; name the program or library that it runs", name);
+        examine_script(name, interpreter);
         break;
     case BINARY_STATIC:
         doctor_say("program", "%s links no shared library, so Tutti cannot serve it", name);
@@ -186,6 +200,8 @@ static void examine_file(const struct inquiry *inquiry)
                    name);
         break;
     case BINARY_DYNAMIC:
+        if (*interpreter && access(interpreter, X_OK) != 0)
+            doctor_complain(REBUILD, "%s needs the loader %s: %m", name, interpreter);
         examine_dynamic(inquiry);
     }
     if (access(inquiry->path, X_OK) != 0 && !strstr(basename(inquiry->path), ".so"))
