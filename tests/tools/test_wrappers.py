@@ -75,10 +75,10 @@ class Wrappers(CommandTest):
     def test_link_flags_only_when_linking(self):
         for line in ("a.c", "a.o -o -c", "-MD a.c", "-xc -", "-lmain", "a.o -Xlinker -E"):
             self.assertIn("-lmpi_abi", self.passed_on(*line.split()), line)
-        for flag in ("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"):
+        for flag in ("-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "-xc-header"):
             arguments = [word for word in self.passed_on(flag, "a.c") if word != "-g1"]
             self.assertEqual(arguments, [flag, "a.c", f"-I{self.prefix}/include"])
-        for line in ("-v", "--version", "-v -I folder", "a.h"):
+        for line in ("-v", "--version", "-v -I folder", "a.h", "-x c++-header a.inc"):
             self.assertNotIn("-lmpi_abi", self.passed_on(*line.split()), line)
 
     def test_line_tables_unless_the_user_chose(self):
@@ -88,6 +88,12 @@ class Wrappers(CommandTest):
             self.assertNotIn("-g1", self.passed_on(flag, "a.c"))
             self.assertNotIn("-g1", self.passed_on("a.c", compiler=flag))
         self.assertNotIn("-g1", self.shown("-show", "a.c"))
+
+    def test_response_files_count(self):
+        (self.folder / "some").write_text("a.c '-DA= -c -g'")
+        self.assertLessEqual({"@some", "-g1", "-lmpi_abi"}, set(self.passed_on("@some")))
+        (self.folder / "some").write_text('a.c "-g"\n-c')
+        self.assertEqual(self.passed_on("@some"), ["@some", f"-I{self.prefix}/include"])
 
     def test_arguments_stay_text(self):
         words = ["", "a b.c", '-DS="x"', "-I$HOME", "`id`", "*", "it's", "a\\b", "-Wl,a b", "~"]

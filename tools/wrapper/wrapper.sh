@@ -160,6 +160,24 @@ show_topic() {
     esac
 }
 
+# Notes what an argument says about linking and debugging.
+note_flag() {
+    case $1 in
+    -c | -S | -r | -fsyntax-only | -x*-header) links=false ;;
+    -E | -M | -MM) links=false debug_flags=() ;;
+    -g | -g[0-3] | -ggdb* | -gdwarf | -gdwarf-[0-9] | -gline-* | -gmlt) debug_flags=() ;;
+    esac
+}
+
+# The compiler reads more arguments from @FILE. A pipe could be read only once.
+note_flags_in() {
+    local flag
+    [[ -f $1 ]] || return 0
+    while IFS= read -r flag; do
+        note_flag "$flag"
+    done < <(xargs printf '%s\n' 2>/dev/null <"$1")
+}
+
 find_compiler
 if [[ $language == Fortran ]]; then add_fortran_flags "$@"; fi
 
@@ -169,22 +187,22 @@ set -- "${compiler[@]:1}" "$@" # flags in the setting count as the user's
 while (($#)); do
     word=$1
     shift
+    note_flag "$word"
     case $word in
     -show | -showme | --showme | -link[-_]info) showing=true && continue ;;
     -compile[-_]info) showing=true links=false && continue ;;
     -showme:* | --showme:*) show_topic "${word#*:}" && exit ;;
     -show-compile-info) show_topic compile && exit ;;
     -show-link-info) show_topic link && exit ;;
-    -c | -S | -fsyntax-only) links=false ;;
-    -E | -M | -MM) links=false debug_flags=() ;;
-    -g | -g[0-3] | -ggdb* | -gdwarf | -gdwarf-[0-9] | -gline-* | -gmlt) debug_flags=() ;;
     -o | -x | -I | -J | -L | -D | -U | -MF | -MT | -MQ | -include | -isystem | -X[alpc]*)
         if (($#)); then # the next word is this option's value, whatever it looks like
             arguments+=("$word")
+            note_flag "$word$1"
             word=$1
             shift
         fi
         ;;
+    @*) has_input=true && note_flags_in "${word#@}" ;;
     *.h | *.hh | *.hpp | *.hxx) ;; # a header is precompiled, not linked
     - | -l* | -Wl,* | [!-]*) ((${#arguments[@]} < ${#compiler[@]} - 1)) || has_input=true ;;
     esac
