@@ -7,6 +7,7 @@
  * share one. A buffer that cannot be mapped as it is takes part as a packed copy. */
 #include "base/error.h"
 #include "coll/device.h"
+#include "coll/scan.h"
 #include "coll/scratch.h"
 #include "datatype/device.h"
 #include "gpu/block.h"
@@ -25,8 +26,9 @@ struct card {
 
 struct member {
     struct card card;
-    char *buffers[BUFFERS];       /* as mapped here; NULL if absent */
-    const char *partial, *result; /* in a scan */
+    char *buffers[BUFFERS]; /* as mapped here; NULL if absent */
+    const char *left,
+        *partial; /* in a scan: the total of its left subtree, and that with its own */
 };
 
 struct crew {
@@ -112,30 +114,54 @@ static void reduce_window(const struct coll *coll, int64_t origin)
         deliver(coll, members[(first_taker + i) % coll->size].buffers[OUTPUT] + at, result);
 }
 
-/* The rounds of scan.c for all ranks at once. Going down the ranks, each still finds what the lower
- * ones had before the round, and no output overwrites an input that is yet to be read. */
-static void scan_window(const struct coll *coll)
+/* Combines two operands into `into`, or finds a lone one where it is. */
+static const char *join(const struct coll *coll, const char *left, const char *right, char *into)
+{
+    if (!left || !right)
+        return left ? left : right;
+    device_kernel_start(&crew_of(coll)->kernel, left, right, into, coll->bytes);
+    return into;
+}
+
+/* These two make the trips of scan.c through the subtree of some ranks. Each rank has two slots. */
+static const char *scan_up(const struct coll *coll, int first, int end)
 {
     struct crew *crew = crew_of(coll);
-    struct member *members = crew->members;
-    bool is_exclusive = coll_kind(coll) == COLLECTIVE_Exscan;
-    for (int rank = 0; rank < coll->size; rank++)
-        members[rank].partial = members[rank].buffers[INPUT] + coll->offset;
-    for (int stride = 1; stride < coll->size; stride *= 2) {
-        for (int rank = coll->size - 1; rank >= stride; rank--) {
-            struct member *member = &members[rank];
-            const char *arrived = members[rank - stride].partial;
-            char *partial = work_slot(crew, 2 * rank), *result = partial + crew->window;
-            if (is_exclusive && stride > 1)
-                device_kernel_start(&crew->kernel, arrived, member->result, result, coll->bytes);
-            member->result = stride > 1 ? result : arrived;
-            device_kernel_start(&crew->kernel, arrived, member->partial, partial, coll->bytes);
-            member->partial = partial;
-        }
+    if (first == end)
+        return NULL;
+    int rank = scan_middle(first, end);
+    struct member *member = &crew->members[rank];
+    member->left = scan_up(coll, first, rank);
+    member->partial =
+        join(coll, member->left, member->buffers[INPUT] + coll->offset, work_slot(crew, 2 * rank));
+    const char *right = scan_up(coll, rank + 1, end);
+    return end < coll->size ? join(coll, member->partial, right, work_slot(crew, 2 * rank + 1))
+                            : NULL;
+}
+
+/* A rank's output may be its input, which only the ranks above it in the tree still needed. */
+static void scan_down(const struct coll *coll, int first, int end, const char *earlier)
+{
+    const struct crew *crew = crew_of(coll);
+    if (first == end)
+        return;
+    int rank = scan_middle(first, end);
+    const struct member *member = &crew->members[rank];
+    const char *inclusive = join(coll, earlier, member->partial, work_slot(crew, 2 * rank));
+    if (member->buffers[OUTPUT]) {
+        char *output = member->buffers[OUTPUT] + coll->offset;
+        deliver(coll, output,
+                coll_kind(coll) == COLLECTIVE_Scan ? inclusive
+                                                   : join(coll, earlier, member->left, output));
     }
-    for (int rank = coll->size - 1; rank >= is_exclusive; rank--)
-        deliver(coll, members[rank].buffers[OUTPUT] + coll->offset,
-                is_exclusive ? members[rank].result : members[rank].partial);
+    scan_down(coll, first, rank, earlier);
+    scan_down(coll, rank + 1, end, inclusive);
+}
+
+static void scan_window(const struct coll *coll)
+{
+    scan_up(coll, 0, coll->size);
+    scan_down(coll, 0, coll->size, NULL);
 }
 
 static struct span own_share(const struct coll *coll)

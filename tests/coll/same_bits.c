@@ -11,7 +11,8 @@
 /* Element i of a vector is one of these sums; the period is prime, so each meets every position. */
 enum { SUMS = 61 };
 
-static double terms[SUMS], reference[SUMS];
+static double terms[SUMS], totals[SUMS], inclusive[SUMS], exclusive[SUMS];
+static const double *reference;
 static int rank, size;
 
 /* Terms of both signs and many magnitudes, so that the order of the additions shows. */
@@ -21,13 +22,15 @@ static void choose_terms(void)
     for (int i = 0; i < SUMS; i++) {
         double mantissa = (double)(int64_t)test_random_next(&random);
         terms[i] = ldexp(mantissa, test_random_between(&random, -66, -60));
-        MPI_Allreduce(&terms[i], &reference[i], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Allreduce(&terms[i], &totals[i], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Scan(&terms[i], &inclusive[i], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        MPI_Exscan(&terms[i], &exclusive[i], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
     double first[SUMS];
-    memcpy(first, reference, sizeof first);
+    memcpy(first, totals, sizeof first);
     MPI_Bcast(first, SUMS, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     for (int i = 0; i < SUMS; i++)
-        CHECK(reference[i] == first[i]);
+        CHECK(totals[i] == first[i]);
 }
 
 static void check_sums(const char *call, double *sums, int first, int count, MPI_Request *request)
@@ -92,6 +95,22 @@ static void sum_scattered(const double *in, double *out, int count)
     free(counts);
 }
 
+static void sum_earlier(const double *in, double *out, int count)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    reference = inclusive;
+    MPI_Scan(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Scan", out, 0, count, &request);
+    MPI_Scan_init(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+    check_persistent("Scan_init", out, count, &request);
+    reference = exclusive;
+    MPI_Exscan(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    check_sums("Exscan", out, 0, rank ? count : 0, &request);
+    memcpy(out, in, count * sizeof *in);
+    MPI_Iexscan(MPI_IN_PLACE, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    check_sums("Iexscan in place", out, 0, rank ? count : 0, &request);
+}
+
 int main(int argc, char **argv)
 {
     static const int counts[] = {1, 2, 3, 11, 100, 1025, 4097, 8193, 33000, 270000};
@@ -104,6 +123,8 @@ int main(int argc, char **argv)
         double *in = test_alloc(count, sizeof *in), *out = test_alloc(count, sizeof *out);
         for (int i = 0; i < count; i++)
             in[i] = terms[i % SUMS];
+        sum_earlier(in, out, count);
+        reference = totals;
         sum_everywhere(in, out, count);
         sum_scattered(in, out, count);
         for (int root = size - 1; root >= 0; root -= count > 10000 ? size / 2 : 1)
