@@ -64,9 +64,7 @@ static void start_uneven(struct coll *coll)
 
 static void spread(struct coll *coll)
 {
-    struct span block = blocks_only(&coll->receive);
-    coll_describe(coll, block);
-    bcast_spread(coll, coll->size * block.bytes);
+    bcast_spread_blocks(coll, coll->size);
 }
 
 static void start_through_root(struct coll *coll)

@@ -8,45 +8,45 @@
 #include "coll/express.h"
 #include "coll/plan.h"
 
-/* `offset` is where the segment to receive starts, and `bytes` is the length of all of them. */
+/* `offset` is where the segment to receive starts. */
 static ALWAYS_INLINE struct span segment_at(const struct coll *coll, int64_t offset,
                                             int64_t segment_bytes)
 {
-    return (struct span){coll->receive.base, coll->receive.type, offset,
-                         min64(segment_bytes, coll->bytes - offset)};
+    return span_part(coll->spread, offset, min64(segment_bytes, coll->spread.bytes - offset));
 }
 
 static void relay(struct coll *coll)
 {
+    int64_t bytes = coll->spread.bytes;
     /* Two ranks have nothing to share or to overlap. */
-    int64_t segment_bytes = coll->size == 2 ? coll->bytes : MULTICAST_BYTES;
+    int64_t segment_bytes = coll->size == 2 ? bytes : MULTICAST_BYTES;
     bool is_root = coll->tree.me == coll->tree.root;
     int64_t to_send = is_root ? coll->offset : coll->offset - segment_bytes;
     if (to_send >= 0)
         coll_send_down(coll, coll->stride, segment_at(coll, to_send, segment_bytes));
-    if (!is_root && coll->offset < coll->bytes) {
+    if (!is_root && coll->offset < bytes) {
         struct team team = tree_team(&coll->tree, coll->stride);
         coll_receive(coll, team_member(&team, team.leader),
                      segment_at(coll, coll->offset, segment_bytes));
     }
     coll->offset += segment_bytes;
-    if ((coll->stride > 1 ? to_send + segment_bytes : coll->offset) < coll->bytes)
+    if ((coll->stride > 1 ? to_send + segment_bytes : coll->offset) < bytes)
         coll->next = relay;
 }
 
-void bcast_spread(struct coll *coll, int64_t bytes)
+void bcast_spread(struct coll *coll, struct span data)
 {
-    plan_tree_of(coll, PLAN_BROADCAST, bytes, false);
+    plan_tree_of(coll, PLAN_BROADCAST, data.bytes, false);
     coll->stride = tree_highest_stride(&coll->tree);
     coll->offset = 0;
-    coll->bytes = bytes;
+    coll->spread = data;
     relay(coll);
 }
 
 static void start(struct coll *coll)
 {
     coll_describe(coll, blocks_only(&coll->receive));
-    bcast_spread(coll, coll->envelope.bytes);
+    bcast_spread(coll, blocks_only(&coll->receive));
 }
 
 static ALWAYS_INLINE int launch(enum collective_kind kind, struct blocks buffer, int root,

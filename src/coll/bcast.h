@@ -4,7 +4,15 @@
 
 #include "coll/engine.h"
 
-/* Spreads the first `bytes` of the receive buffer from the root, under the current description. */
-void bcast_spread(struct coll *coll, int64_t bytes);
+/* Spreads data from the root, under the current description. */
+void bcast_spread(struct coll *coll, struct span data);
+
+/* The same for the first blocks of an even receive buffer, described as one. */
+static inline void bcast_spread_blocks(struct coll *coll, int blocks)
+{
+    const struct blocks *all = &coll->receive;
+    coll_describe(coll, blocks_only(all));
+    bcast_spread(coll, span_of(all->base, blocks * all->count, all->type));
+}
 
 #endif

@@ -58,7 +58,8 @@ struct coll {
     char *result, *spare;
     struct fold fold;
     coll_step *take_result;
-    coll_step *inner_next; /* of an algorithm that runs as a part of another */
+    struct span spread;                 /* by a broadcast */
+    coll_step *inner_next, *outer_next; /* while an algorithm runs as a part of another */
 };
 
 /* Leaves both buffers absent. A call without a root passes 0. */

@@ -7,6 +7,7 @@
 #include "coll/bcast.h"
 #include "coll/coll.h"
 #include "coll/plan.h"
+#include "coll/scratch.h"
 
 void inter_init(struct coll *coll, enum collective_kind kind, struct comm *comm, int root)
 {
@@ -38,11 +39,17 @@ int inter_launch(struct coll *coll, coll_step *first, enum call_form form, struc
     return inter_run(coll, first, form, request);
 }
 
-/* Whether `senders` ranks' blocks reach a side through its first rank. */
-static bool is_relayed(const struct coll *coll, int senders, struct side side, int64_t bytes_each)
+static void follow_inner(struct coll *coll)
 {
-    return coll_kind(coll) != COLLECTIVE_Allgatherv &&
-           plan_relays(coll->request.comm, senders, side.count, bytes_each);
+    coll->inner_next(coll);
+    inter_go_on_with(coll, coll->outer_next);
+}
+
+void inter_go_on_with(struct coll *coll, coll_step *then)
+{
+    coll->inner_next = coll->next;
+    coll->outer_next = then;
+    coll->next = coll->next ? follow_inner : then;
 }
 
 /* Each rank starts at another, so that they do not all write to the same one at once. */
@@ -88,11 +95,54 @@ static int sender_count(const struct coll *coll, bool is_own_side)
     return is_broadcast(coll) ? 1 : inter_side(coll, is_own_side).count;
 }
 
+/* Whether a block reaches a side through its first rank. That depends on no other block, since a
+ * sender knows only the length of its own. */
+static bool is_relayed(const struct coll *coll, bool to_own_side, int64_t bytes)
+{
+    int receivers = inter_side(coll, to_own_side).count;
+    return bytes && receivers > 1 &&
+           plan_relays(coll->request.comm, sender_count(coll, !to_own_side), receivers, bytes);
+}
+
+enum visit { MEASURE, PACK, UNPACK };
+
+/* Places may differ between ranks, so uneven blocks are spread packed, at `spare`. Returns how
+ * long they are there. */
+static int64_t visit_relayed(const struct coll *coll, enum visit visit)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < sender_count(coll, false); i++) {
+        struct span block = blocks_at(&coll->receive, i);
+        if (!is_relayed(coll, true, block.bytes))
+            continue;
+        if (visit == PACK)
+            span_read(&block, 0, block.bytes, coll->spare + bytes);
+        else if (visit == UNPACK)
+            span_write(&block, 0, block.bytes, coll->spare + bytes);
+        bytes += block.bytes;
+    }
+    return bytes;
+}
+
+static void unpack_relayed(struct coll *coll)
+{
+    visit_relayed(coll, UNPACK);
+}
+
 static void spread(struct coll *coll)
 {
-    struct span block = blocks_only(&coll->receive);
-    coll_describe(coll, block);
-    bcast_spread(coll, sender_count(coll, false) * block.bytes);
+    if (!coll->receive.counts.values) {
+        bcast_spread_blocks(coll, sender_count(coll, false));
+        return;
+    }
+    int64_t bytes = visit_relayed(coll, MEASURE);
+    coll->spare = scratch_take(&coll->scratch, bytes);
+    if (inter_leads(coll))
+        visit_relayed(coll, PACK);
+    coll_describe(coll, span_of_bytes(coll->spare, bytes));
+    bcast_spread(coll, span_of_bytes(coll->spare, bytes));
+    if (!inter_leads(coll))
+        inter_go_on_with(coll, unpack_relayed);
 }
 
 /* These two return the length of the longest block. */
@@ -101,7 +151,7 @@ static int64_t send_window(struct coll *coll)
     struct span block = blocks_only(&coll->send);
     struct side remote = inter_side(coll, false);
     if (block.bytes > coll->offset) {
-        bool to_first = is_relayed(coll, sender_count(coll, true), remote, block.bytes);
+        bool to_first = is_relayed(coll, false, block.bytes);
         coll_describe(coll, block);
         coll_send_to_ranks(coll, remote.first, to_first ? 1 : remote.count,
                            coll_window_of(coll, block));
@@ -109,12 +159,14 @@ static int64_t send_window(struct coll *coll)
     return block.bytes;
 }
 
-static int64_t receive_windows(struct coll *coll)
+static int64_t receive_windows(struct coll *coll, bool skips_relayed)
 {
     int first = is_broadcast(coll) ? coll->root : inter_side(coll, false).first;
     int64_t longest = 0;
     for (int i = 0; i < sender_count(coll, false); i++) {
         struct span block = blocks_at(&coll->receive, i);
+        if (skips_relayed && is_relayed(coll, true, block.bytes))
+            continue;
         longest = max64(longest, block.bytes);
         if (block.bytes > coll->offset) {
             coll_describe(coll, block);
@@ -127,11 +179,13 @@ static int64_t receive_windows(struct coll *coll)
 static void exchange_window(struct coll *coll)
 {
     int64_t longest = coll->send.type ? send_window(coll) : 0;
-    int64_t each = coll->receive.type ? blocks_at(&coll->receive, 0).bytes : 0;
+    bool is_even = !coll->receive.counts.values;
     bool spreads =
-        each && is_relayed(coll, sender_count(coll, false), inter_side(coll, true), each);
-    if (coll->receive.type && (!spreads || inter_leads(coll)))
-        longest = max64(longest, receive_windows(coll));
+        coll->receive.type && (is_even ? is_relayed(coll, true, blocks_only(&coll->receive).bytes)
+                                       : visit_relayed(coll, MEASURE) > 0);
+    bool skips_relayed = spreads && !inter_leads(coll);
+    if (coll->receive.type && !(skips_relayed && is_even))
+        longest = max64(longest, receive_windows(coll, skips_relayed));
     coll->offset += coll->bytes;
     coll->next = coll->offset < longest ? exchange_window : spreads ? spread : NULL;
 }

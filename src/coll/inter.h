@@ -27,6 +27,9 @@ int inter_run(struct coll *coll, coll_step *first, enum call_form form, struct r
 int inter_launch(struct coll *coll, coll_step *first, enum call_form form,
                  struct request **request);
 
+/* For a step that has started another algorithm: `then` is to follow that one's last step. */
+void inter_go_on_with(struct coll *coll, coll_step *then);
+
 static inline bool inter_leads(const struct coll *coll)
 {
     return coll->rank == inter_side(coll, true).first;

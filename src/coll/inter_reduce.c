@@ -31,7 +31,7 @@ static void scatter_result(struct coll *coll)
 static void spread_result(struct coll *coll)
 {
     if (coll_kind(coll) == COLLECTIVE_Allreduce && coll->inter->size > 1)
-        bcast_spread(coll, coll->envelope.bytes);
+        bcast_spread(coll, blocks_only(&coll->receive));
 }
 
 static void pass_result(struct coll *coll)
@@ -59,17 +59,6 @@ static void keep_segment(struct coll *coll)
         memcpy(coll->spare + coll->offset, coll->result, coll->bytes);
 }
 
-/* Follows each step of the reduction, to take over after its last. */
-static void follow_reduction(struct coll *coll)
-{
-    if (coll->inner_next)
-        coll->inner_next(coll);
-    else
-        reduce_in_segments(coll, keep_segment);
-    coll->inner_next = coll->next;
-    coll->next = coll->next ? follow_reduction : pass_result;
-}
-
 static void start(struct coll *coll)
 {
     if (!coll->reduction.op)
@@ -84,8 +73,9 @@ static void start(struct coll *coll)
     int results = !inter_leads(coll) ? 0 : scatters(coll) ? 2 : coll->inter->size > 1;
     if (results)
         coll_take_spare(coll, results * coll->envelope.bytes);
-    coll->inner_next = NULL;
-    coll->next = coll->inter->size > 1 ? follow_reduction : pass_result;
+    if (coll->inter->size > 1)
+        reduce_in_segments(coll, keep_segment);
+    inter_go_on_with(coll, pass_result);
 }
 
 int api_reduce_inter(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *datatype,

@@ -13,14 +13,15 @@ from fnmatch import fnmatch
 RANKS, HOSTS = int(sys.argv[1]), int(sys.argv[2])
 LEVELS = math.log2(RANKS)
 TREE_FRAMES = 7 * LEVELS  # well under a frame for each of 64 ranks
+PIECE_BYTES = 32768  # of a long message, for each frame
 
 # A rank has a block for each rank, or learns something of each.
 EACH = ["*.*gather*", "*.scatter*", "*.alltoall*", "*.reduce_scatter*", "comm.split*"]
 EACH += ["comm.create", "comm.intercomm_merge", "comm.dist_graph_create"]
-# Every pair of ranks has a block of its own, or nobody knows all the lengths.
-PAIRS = ["*.alltoall*", "inter.allgatherv"]
+# Every pair of ranks has a block of its own.
+PAIRS = ["*.alltoall*"]
 # Short blocks cross the network one by one, or in a tree that does not know the hosts.
-UNBUNDLED = [*PAIRS, "*.gatherv", "*.scatterv", "inter.*gather", "inter.scatter", "comm.*create*"]
+UNBUNDLED = [*PAIRS, "*.gatherv", "*.scatterv", "inter.*gather*", "inter.scatter", "comm.*create*"]
 
 
 def is_among(case, patterns):
@@ -29,11 +30,16 @@ def is_among(case, patterns):
 
 def limits(case, block):
     """For measures of the busiest rank, and of the mean one."""
-    blocks = RANKS if is_among(case, EACH) else LEVELS if "scan" in case else 2
+    blocks = RANKS if is_among(case, EACH) else 2
     if HOSTS > 1:  # a host's leader carries its ranks' bundles, and is the top of their tree
         blocks *= RANKS / HOSTS if case == "nonblocking.alltoall" else LEVELS / 2
     yield "lines", "most", TREE_FRAMES + 4 * blocks * max(block / 64, 1)
     yield "steps", "most", 3 * (LEVELS + 2) * math.ceil(max(block, 1) / 65536)
+    if "scan" in case:  # a rank has a parent and two children
+        yield "bytes", "most", 6 * block
+        yield "frames", "most", 6 * math.ceil(block / PIECE_BYTES)
+    if block <= 8 and "inter.allgather" in case:  # each block crosses once, and the whole once more
+        yield "network", "mean", 2 + 4 * (HOSTS - 1) / RANKS
     if block <= 8 and not is_among(case, PAIRS):
         yield "frames", "mean", 4 * LEVELS
     if block <= 8 and (case == "nonblocking.alltoall" or not is_among(case, UNBUNDLED)):
