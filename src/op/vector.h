@@ -43,12 +43,20 @@ static AT_LOAD void vector_choose_width(void)
         vector_width = CPU_FEATURE_ACTIVE(AVX2) ? 32 : 16;
 }
 
+/* A wide store that crosses cache lines costs two, so a long run starts with narrow ones. */
+static ALWAYS_INLINE int64_t vector_bytes_to_line(const void *out, int64_t bytes)
+{
+    return bytes >= 1024 && (uintptr_t)out % 16 == 0 ? (int64_t)(-(uintptr_t)out % 64) : 0;
+}
+
 /* GCC does not clear the upper lanes before a tail call to a function that it can see, and while
  * they are dirty the program's own floating-point code runs up to three times slower. */
 #define WIDE_KERNEL(name, type, formula, width, features)                              \
     __attribute__((target(features))) static void name##_by_##width(KERNEL_PARAMETERS) \
     {                                                                                  \
-        int64_t done = 0;                                                              \
+        int64_t done = vector_bytes_to_line(out, bytes);                               \
+        if (done)                                                                      \
+            name##_from(left, right, out, done, 0);                                    \
         VECTOR_LOOP(type, formula, width)                                              \
         __builtin_ia32_vzeroupper();                                                   \
         name##_from(left, right, out, bytes, done);                                    \

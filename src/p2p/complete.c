@@ -193,7 +193,7 @@ static ALWAYS_INLINE int wait_for_each(enum completion how, int count, MPI_Reque
 int complete_all(enum completion how, int count, MPI_Request *handles, int *flag,
                  MPI_Status *statuses)
 {
-    if (how == COMPLETE_WAIT && !statuses)
+    if (how == COMPLETE_WAIT && !statuses) /* the commonest case gets a loop of its own */
         return wait_for_each(COMPLETE_WAIT, count, handles, NULL);
     if (flag && !(*flag = wait_test(all_are_complete, &(struct request_set){count, handles, 0})))
         return MPI_SUCCESS;
@@ -300,9 +300,13 @@ static int cancel(struct request *request)
         return error_new(MPI_ERR_REQUEST, "request=%#x is not a send or a receive",
                          request->object.handle);
     }
+    if (request->receive) /* a probe may have reported its message, and left that queued */
+        wait_make_pass();
+    /* Of an exchange, only the receive: one flag could not tell the program which half is undone.
+     */
     if (request->receive)
         receive_cancel(request->receive);
-    else
+    else if (!request->is_exchange)
         withdrawal_start(request, request->send);
     wait_notify();
     return MPI_SUCCESS;

@@ -3,6 +3,7 @@
 #define P2P_COMPLETE_H
 
 #include "base/status.h"
+#include "check/envelope.h"
 #include "p2p/wait.h"
 
 enum completion {
@@ -32,6 +33,12 @@ static inline void status_fill(MPI_Status *status, int source, int tag, int64_t 
     status->MPI_SOURCE = source;
     status->MPI_TAG = tag;
     status_set_private(status, bytes, cancelled);
+}
+
+/* For a message that is taken whole, or only reported. */
+static inline void status_describe(MPI_Status *status, const struct envelope *envelope)
+{
+    status_fill(status, envelope->key.source, envelope->key.tag, envelope->bytes, false);
 }
 
 static inline int status_copy_field(int *to, int value)

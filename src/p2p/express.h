@@ -9,15 +9,15 @@
 #include "base/lock.h"
 #include "check/mismatch.h"
 #include "observe/observe.h"
-#include "p2p/receive.h"
-#include "p2p/wait.h"
+#include "p2p/operation.h"
+#include "p2p/progress.h"
 #include "transport/pool.h"
-#include "transport/reader.h"
 
 enum {
     EXPRESS_POLLS = WAIT_EAGER_POLLS + 64,
-    /* A run of express calls must not starve the other queues, windows and collectives. */
-    EXPRESS_CALLS_PER_PROGRESS = 32
+    /* A run of express calls must not starve the other queues, windows and collectives. Nor may it
+     * drain them, or nothing would hold back a sender that is faster than its receiver. */
+    EXPRESS_FRAMES_PER_PASS = 32
 };
 
 enum sighting { SIGHTED_NOTHING, SIGHTED_MESSAGE, SIGHTED_OTHER };
@@ -29,12 +29,14 @@ struct glimpse {
     struct reader *reader;
 };
 
-extern unsigned express_calls;
+extern unsigned express_frames; /* read in place since the last pass of express_serve_others */
 
-static inline void express_count_call(void)
+static inline void express_serve_others(void)
 {
-    if (UNLIKELY(++express_calls % EXPRESS_CALLS_PER_PROGRESS == 0))
-        wait_drain();
+    if (UNLIKELY(express_frames >= EXPRESS_FRAMES_PER_PASS)) {
+        express_frames = 0;
+        wait_make_pass();
+    }
 }
 
 /* Between two looks. Returns false once it is time to wait as usual. */
@@ -57,6 +59,30 @@ static ALWAYS_INLINE const char *express_whole_data(const struct frame *frame)
     return NULL;
 }
 
+/* Whether the messages of a source, which is a rank or a wildcard, are worth watching for. */
+static ALWAYS_INLINE bool express_suits_source(int source)
+{
+    return !wait_is_crowded && source != MPI_PROC_NULL &&
+           (source != MPI_ANY_SOURCE || !(fabric_is_open || switchboard_is_open));
+}
+
+static ALWAYS_INLINE const struct endpoint *express_sender(const struct comm *comm, int source)
+{
+    return source == MPI_ANY_SOURCE ? NULL : comm_endpoint(comm, source);
+}
+
+/* The queue to look at: the sender's ring, if it has one, or with no sender the first that is busy.
+ */
+static ALWAYS_INLINE struct reader *express_reader(const struct endpoint *sender)
+{
+    if (LIKELY(sender))
+        return sender->reader;
+    struct reader *reader = readers.first;
+    while (reader + 1 < readers.each + readers.count && !reader_peek(reader))
+        reader++;
+    return reader;
+}
+
 /* No posted receive may match what `expected` does. */
 static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
                                                 const struct envelope *expected,
@@ -67,18 +93,18 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
         *glimpse = (struct glimpse){&early->envelope,
                                     receive_whole_data((struct early_message *)early), NULL};
     } else {
-        if (UNLIKELY(!sender->reader))
+        struct reader *reader = express_reader(sender);
+        if (UNLIKELY(!reader))
             return SIGHTED_OTHER;
-        const struct frame *frame = reader_peek(sender->reader);
+        const struct frame *frame = reader_peek(reader);
         if (!frame) {
             observe_pass(false);
             return SIGHTED_NOTHING;
         }
-        reader_prepare_answer(sender->reader,
-                              frame->kind == FRAME_INLINE ? inline_body_bytes(frame) : 0);
-        observe_frame_from(sender->channel.rank);
+        reader_prepare_answer(reader, frame->kind == FRAME_INLINE ? inline_body_bytes(frame) : 0);
+        progress_observe_frame(frame);
         *glimpse = (struct glimpse){(const struct envelope *)frame->body, express_whole_data(frame),
-                                    sender->reader};
+                                    reader};
     }
     return LIKELY(glimpse->data && match_keys(&expected->key, &glimpse->envelope->key) &&
                   envelopes_plainly_agree(glimpse->envelope, expected))
@@ -89,6 +115,7 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
 /* Drops a message whose data has been read. There must have been no progress since its glimpse. */
 static ALWAYS_INLINE void express_take(const struct glimpse *glimpse)
 {
+    express_frames += glimpse->reader != NULL;
     if (LIKELY(glimpse->reader))
         reader_consume(glimpse->reader, CONTAINER_OF(glimpse->envelope, struct frame, body));
     else

@@ -97,13 +97,13 @@ int p2p_send(const void *buffer, int64_t count, struct datatype *type, int dest,
 static ALWAYS_INLINE bool receive_express(const struct operation *receive, struct comm *comm,
                                           MPI_Status *status)
 {
-    if (receive->rank == MPI_ANY_SOURCE || receive->rank == MPI_PROC_NULL ||
-        !receive->data.type->dense || receive->data.bytes > SMALL_PIECE_BYTES || wait_is_crowded)
+    if (!express_suits_source(receive->rank) || !receive->data.type->dense ||
+        receive->data.bytes > SMALL_PIECE_BYTES)
         return false;
-    express_count_call();
+    express_serve_others();
     if (match_receives.length)
         return false;
-    const struct endpoint *sender = comm_endpoint(comm, receive->rank);
+    const struct endpoint *sender = express_sender(comm, receive->rank);
     struct envelope expected = {operation_pattern(receive->rank, receive->tag, comm->context),
                                 receive->data.type->uniform_signature,
                                 .bytes = receive->data.bytes};
@@ -115,8 +115,10 @@ static ALWAYS_INLINE bool receive_express(const struct operation *receive, struc
     if (sighting != SIGHTED_MESSAGE)
         return false;
     span_write(&receive->data, 0, glimpse.envelope->bytes, glimpse.data);
-    status_fill(status, receive->rank, glimpse.envelope->key.tag, glimpse.envelope->bytes, false);
+    status_describe(status, glimpse.envelope);
     express_take(&glimpse);
+    if (UNLIKELY(glimpse.reader == readers.first))
+        readers.first = readers.each;
     return true;
 }
 
@@ -124,6 +126,8 @@ static NO_INLINE int receive_as_usual(void *buffer, int64_t count, struct dataty
                                       int source, int tag, struct comm *comm, MPI_Status *status)
 {
     struct operation receive = {span_of(buffer, count, type), source, tag, CONTEXT_POINT_TO_POINT};
+    if (source == MPI_ANY_SOURCE && receive_express(&receive, comm, status))
+        return MPI_SUCCESS;
     TRY(strict_check_receive(source, &receive.data));
     return receive_and_wait(&receive, comm, status);
 }
@@ -132,7 +136,8 @@ int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, in
              struct comm *comm, MPI_Status *status)
 {
     struct operation receive = {span_of(buf, count, datatype), source, tag, CONTEXT_POINT_TO_POINT};
-    if (receive_express(&receive, comm, status))
+    /* Leaving the wildcard to the other function keeps this one's variables in registers. */
+    if (source != MPI_ANY_SOURCE && receive_express(&receive, comm, status))
         return MPI_SUCCESS;
     return receive_as_usual(buf, count, datatype, source, tag, comm, status);
 }
@@ -202,6 +207,9 @@ int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *s
     else
         request_init_on_stack(owner, comm);
     operation_send(owner, &send, &send.data, SEND_STANDARD);
+    if (!request && !owner->pending && receive_express(&receive, comm, status))
+        return MPI_SUCCESS;
+    owner->is_exchange = true;
     operation_receive(owner, &receive);
     return request ? MPI_SUCCESS : complete_blocking(owner, status);
 }
@@ -220,6 +228,7 @@ int p2p_exchange_in_place(void *buffer, int64_t count, struct datatype *type, in
     struct span data = span_of(buffer, count, type);
     struct request *owner =
         request_new_of_type(comm, &replacement_type, sizeof(struct replacement) + data.bytes);
+    owner->is_exchange = true;
     struct span copy = span_of_bytes(((struct replacement *)owner)->copy, data.bytes);
     span_read(&data, 0, data.bytes, copy.base);
     operation_send(owner, &(struct operation){data, dest, send_tag, CONTEXT_POINT_TO_POINT}, &copy,

@@ -2,7 +2,7 @@
 #include "api.h"
 #include "p2p/complete.h"
 #include "p2p/dependency.h"
-#include "p2p/operation.h"
+#include "p2p/express.h"
 #include "p2p/p2p.h"
 
 /* What an MPI_Message names. */
@@ -69,6 +69,34 @@ static bool test_for_message(struct match_key *pattern, struct comm *comm)
     return false;
 }
 
+/* Watches for a message that is next in its queue, and leaves it there, where the receive that
+ * follows can read it without a copy. Returns NULL if it must be found the usual way. */
+static const struct envelope *probe_express(const struct match_key *pattern, int source,
+                                            const struct comm *comm)
+{
+    express_serve_others();
+    if (!express_suits_source(source) || match_receives.length || match_find_message(pattern))
+        return NULL;
+    const struct endpoint *sender = express_sender(comm, source);
+    struct reader *reader;
+    const struct frame *frame;
+    for (int polls = 0; !(reader = express_reader(sender)) || !(frame = reader_peek(reader));
+         polls++) {
+        if (!reader || !express_pause(polls))
+            return NULL;
+        observe_pass(false);
+    }
+    const struct envelope *envelope = (const struct envelope *)frame->body;
+    if ((frame->kind != FRAME_INLINE && frame->kind != FRAME_LEAD) ||
+        !match_keys(pattern, &envelope->key))
+        return NULL;
+    progress_observe_frame(frame);
+    express_frames++;
+    if (!sender)
+        readers.first = reader;
+    return envelope;
+}
+
 int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message **message,
               MPI_Status *status)
 {
@@ -83,13 +111,17 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
         return MPI_SUCCESS;
     }
     struct match_key pattern = operation_pattern(source, tag, comm->context);
+    const struct envelope *queued = found || message ? NULL : probe_express(&pattern, source, comm);
+    if (queued) {
+        status_describe(status, queued);
+        return MPI_SUCCESS;
+    }
     if (!found)
         await_message(&pattern, comm);
     else if (!(*found = test_for_message(&pattern, comm)))
         return MPI_SUCCESS;
     struct match_entry *entry = match_find_message(&pattern);
-    const struct envelope *envelope = &entry->envelope;
-    status_fill(status, envelope->key.source, envelope->key.tag, envelope->bytes, false);
+    status_describe(status, &entry->envelope);
     if (message)
         *message = message_new(entry, comm);
     return MPI_SUCCESS;

@@ -26,7 +26,7 @@ bool progress_make_timed_pass(void);
 static ALWAYS_INLINE void progress_observe_frame(const struct frame *frame)
 {
     if (observe_is_timing() && frame_kind_is_traffic(frame->kind))
-        profile_note_frame(frame_sender(frame));
+        observe_frame_from(frame_sender(frame));
 }
 
 /* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
@@ -34,7 +34,8 @@ static ALWAYS_INLINE void progress_observe_frame(const struct frame *frame)
 static ALWAYS_INLINE bool progress_make_pass(bool is_timed)
 {
     bool worked = false;
-    for (struct reader *reader = readers.each; reader < readers.each + readers.count; reader++) {
+    struct reader *reader = readers.first;
+    for (readers.first = readers.each; reader < readers.each + readers.count; reader++) {
         const struct frame *frame = reader_peek(reader);
         if (!frame)
             continue;

@@ -141,9 +141,8 @@ static inline void request_recycle(struct request *request)
         object_take_back(&request->object);
         return;
     }
-    uint32_t handle = request->object.handle;
-    handle_tables[HANDLE_REQUEST].slots[handle & HANDLE_INDEX_MASK].valid_handle = 0;
-    request->object.handle = handle_successor(handle);
+    object_slot(&request->object)->valid_handle = 0;
+    request->object.handle = handle_successor(request->object.handle);
     request->object.program_references = 0;
     request->departure.endpoint = NULL;
     request_reset(request);

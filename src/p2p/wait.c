@@ -1,6 +1,7 @@
 /* Waiting: spin, then yield, then sleep.
  *
- * Of several waiting threads one polls, and the others sleep until it finds their waits over. */
+ * Of several waiting threads one polls, and the others soon sleep until it finds their waits over.
+ */
 #include "p2p/wait.h"
 #include "base/integers.h"
 #include "base/lock.h"
@@ -20,7 +21,8 @@ enum {
     /* A yield costs a fraction of a microsecond, and waking a sleeper tens of them. Each stage
      * lasts until the next one's cost hardly shows. */
     SPIN_TIME = 20 * MICROSECOND,
-    SHARED_SPIN_TIME = 500,
+    SHARED_SPIN_TIME = 1 * MICROSECOND,
+    SHARED_TURNS = 16,
     YIELD_TIME = 3 * MILLISECOND,
     FIRST_SLEEP = 200 * MICROSECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
@@ -44,7 +46,7 @@ struct follower {
 
 bool wait_is_crowded;
 uint64_t wait_sleeps;
-unsigned express_calls;
+unsigned express_frames;
 
 static bool some_thread_polls;
 /* Whether two have ever waited at once. Then the poller may be keeping one from its core. */
@@ -188,13 +190,32 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument, bo
     }
 }
 
+/* Waking a follower costs more than many yields, so a thread first takes turns with the one that
+ * polls. A turn is long enough for an answer from a thread that is running. */
+static void poll_in_turns(wait_condition *is_over, void *argument)
+{
+    struct lull lull = {0};
+    for (int turn = 0; turn < SHARED_TURNS && !lull.had_slow_yield && !rivals.present_until;
+         turn++) {
+        int64_t end = linux_now() + (wait_is_crowded ? 0 : SHARED_SPIN_TIME);
+        for (bool goes_on = true; goes_on && !is_over(argument);) {
+            progress();
+            goes_on = !lock_is_wanted() && linux_now() < end;
+        }
+        if (is_over(argument))
+            return;
+        take_turn(&lull);
+    }
+}
+
 /* Sleeps until the wait is over or no other thread polls. */
 static void follow(wait_condition *is_over, void *argument)
 {
     struct follower self = {
         .is_over = is_over, .argument = argument, .woken = PTHREAD_COND_INITIALIZER};
+    if (is_over(argument))
+        return;
     wait_notify();
-    threads_have_met = true;
     list_append(&followers, &self.link);
     observe_pass(false);
     while (some_thread_polls && !is_over(argument))
@@ -208,6 +229,8 @@ static void follow(wait_condition *is_over, void *argument)
 void wait_until(wait_condition *is_over, void *argument)
 {
     if (UNLIKELY(some_thread_polls)) {
+        threads_have_met = true;
+        poll_in_turns(is_over, argument);
         follow(is_over, argument);
         if (some_thread_polls)
             return;
@@ -248,6 +271,11 @@ bool wait_try(wait_condition *is_over, void *argument)
             return true;
     }
     return false;
+}
+
+void wait_make_pass(void)
+{
+    progress();
 }
 
 void wait_drain(void)

@@ -12,6 +12,7 @@ struct readers readers;
 void readers_start(void)
 {
     readers.mailbox = &segment.mailboxes[segment.rank];
+    readers.first = readers.each;
     readers.each[readers.count++].queue = &readers.mailbox->inbox;
 }
 

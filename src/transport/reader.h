@@ -17,6 +17,9 @@ struct reader {
 extern struct readers {
     int count;
     struct mailbox *mailbox;
+    /* Where the next look at all queues starts. That is the inbox, unless a probe for any source
+     * has reported a frame and left it queued: a receive from any source must get that one. */
+    struct reader *first;
     struct reader each[1 + RINGS_PER_RANK];
     /* By a frame's sender, the frames before it; see frame_kind_is_traffic and segment_visitor. */
     unsigned traffic[SEGMENT_RANK_LIMIT + 1];

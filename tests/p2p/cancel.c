@@ -163,6 +163,25 @@ static void send_races_with_receive(int bytes)
     }
 }
 
+/* Its send always goes, so the flag speaks of its receive alone. */
+static void exchange(bool receives_first)
+{
+    unsigned char *out = message_create(LARGE, 7), *in = message_blank(SMALL);
+    MPI_Request request;
+    if (receives_first) {
+        message_send(SMALL, right, 8);
+        MPI_Probe(left, 8, WORLD, MPI_STATUS_IGNORE);
+    }
+    MPI_Isendrecv(out, LARGE, MPI_BYTE, right, 7, in, SMALL, MPI_BYTE, left, 8, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Barrier(WORLD);
+    RECEIVE_MESSAGE(LARGE, left, 7);
+    CHECK_EQ(cancel(&request), !receives_first);
+    CHECK_MESSAGE(in, receives_first ? SMALL : 0, 8);
+    free(out);
+    free(in);
+}
+
 int main(void)
 {
     p2p_init(MPI_THREAD_SINGLE);
@@ -179,6 +198,8 @@ int main(void)
     some_of_many(3 * MEDIUM);
     MPI_Buffer_detach(&(void *){NULL}, &(int){0});
     inactive_send();
+    exchange(false);
+    exchange(true);
     for (int i = 0; i < LENGTH(TYPICAL_SIZES); i++)
         send_races_with_receive(TYPICAL_SIZES[i]);
     return p2p_finalize();
