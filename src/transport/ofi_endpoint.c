@@ -3,13 +3,15 @@
 #include "transport/fabric.h"
 #include "transport/interface.h"
 #include "transport/ofi_library.h"
-#include <poll.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_tagged.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Wait sets are deprecated in versions that no longer need one. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 enum { COMPLETIONS_PER_POLL = 16 };
 
@@ -22,6 +24,7 @@ static struct {
     struct fid_domain *domain;
     struct fid_av *addresses;
     struct fid_cq *queue;
+    struct fid_wait *wait_set; /* or NULL; see needs_wait_set */
     struct fid_ep *endpoint;
     int descriptor;
 } ofi;
@@ -29,7 +32,8 @@ static struct {
 static void close_all(void)
 {
     /* Every object starts with its `fid`. */
-    void *objects[] = {ofi.endpoint, ofi.queue, ofi.addresses, ofi.domain, ofi.fabric};
+    void *objects[] = {ofi.endpoint,  ofi.queue,  ofi.wait_set,
+                       ofi.addresses, ofi.domain, ofi.fabric};
     for (size_t i = 0; i < ARRAY_LENGTH(objects); i++)
         if (objects[i])
             fi_close(objects[i]);
@@ -46,6 +50,15 @@ static void shut_down(void (*remove_regions)(void))
     close_all();
 }
 
+/* Before libfabric 1.19, fi_trywait does nothing in the TCP providers, and their descriptor stays
+ * readable. Only fi_wait clears it without blocking. A provider's major version is 118 for 1.18. */
+static bool needs_wait_set(void)
+{
+    const struct fi_fabric_attr *fabric = ofi.offer->fabric_attr;
+    return FI_MAJOR(fabric->prov_version) < 119 &&
+           (strcmp(fabric->prov_name, "tcp") == 0 || strcmp(fabric->prov_name, "net") == 0);
+}
+
 /* Not every provider has a descriptor to sleep on. */
 static int open_queue(void)
 {
@@ -53,6 +66,12 @@ static int open_queue(void)
                                 .wait_obj = FI_WAIT_FD,
                                 .size = ofi.offer->tx_attr->size + ofi.offer->rx_attr->size};
     ofi.descriptor = -1;
+    if (needs_wait_set()) {
+        TRY(fi_wait_open(ofi.fabric, &(struct fi_wait_attr){.wait_obj = FI_WAIT_FD},
+                         &ofi.wait_set));
+        wanted.wait_obj = FI_WAIT_SET;
+        wanted.wait_set = ofi.wait_set;
+    }
     if (fi_cq_open(ofi.domain, &wanted, &ofi.queue, NULL) == 0) {
         if (fi_control(&ofi.queue->fid, FI_GETWAIT, &ofi.descriptor))
             ofi.descriptor = -1;
@@ -184,11 +203,10 @@ static bool take_failure(void)
     return true;
 }
 
-static bool read_queue(bool may_block)
+static bool poll_queue(void)
 {
     struct fi_cq_msg_entry completions[COMPLETIONS_PER_POLL];
-    ssize_t count = may_block ? fi_cq_sread(ofi.queue, completions, COMPLETIONS_PER_POLL, NULL, 1)
-                              : fi_cq_read(ofi.queue, completions, COMPLETIONS_PER_POLL);
+    ssize_t count = fi_cq_read(ofi.queue, completions, COMPLETIONS_PER_POLL);
     if (count == -FI_EAVAIL)
         return take_failure();
     for (ssize_t i = 0; i < count; i++) {
@@ -200,23 +218,13 @@ static bool read_queue(bool may_block)
     return count > 0;
 }
 
-static bool poll_queue(void)
-{
-    return read_queue(false);
-}
-
 static bool may_sleep(void)
 {
     if (ofi.descriptor < 0)
         return true;
-    if (fi_trywait(ofi.fabric, &(struct fid *){&ofi.queue->fid}, 1) == -FI_EAGAIN)
-        return false;
-    if (poll(&(struct pollfd){.fd = ofi.descriptor, .events = POLLIN}, 1, 0) <= 0)
-        return true;
-    /* In the "net" provider the descriptor stays readable until a read has blocked, here for a
-     * millisecond at most. */
-    read_queue(true);
-    return false;
+    if (ofi.wait_set)
+        return fi_wait(ofi.wait_set, 0) == -FI_ETIMEDOUT;
+    return fi_trywait(ofi.fabric, &(struct fid *){&ofi.queue->fid}, 1) != -FI_EAGAIN;
 }
 
 const struct provider provider = {ofi_library_load, open_best,  shut_down,     own_address,
