@@ -33,6 +33,7 @@ static ALWAYS_INLINE struct frame *stage(struct channel *channel, const struct s
         return NULL;
     if (staged->offset != offset || staged->bytes != bytes ||
         !pool_can_share(channel, &staged->payload)) {
+        staged->payload.source = data->type->dense ? span_address(data) : NULL;
         if (!pool_allocate(channel, bytes, &staged->payload))
             return NULL;
         span_read(data, offset, bytes, staged->payload.data);
@@ -225,7 +226,9 @@ static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes
 {
     if (endpoint->is_remote)
         return bytes <= PACKET_PAYLOAD_BYTES ? PACKET_PAYLOAD_BYTES : PACKET_STREAM_BYTES;
-    return bytes < CHUNK_BYTES ? SMALL_PIECE_BYTES : CHUNK_BYTES;
+    if (bytes < CHUNK_BYTES)
+        return SMALL_PIECE_BYTES;
+    return bytes < 4 * CHUNK_BYTES ? CHUNK_BYTES / 2 : CHUNK_BYTES;
 }
 
 static int64_t eager_limit(const struct endpoint *endpoint, const struct span *data)
@@ -262,7 +265,7 @@ static void enqueue(struct request *owner, struct endpoint *endpoint,
 static void push_in_step(struct endpoint *const *targets, int count)
 {
     for (bool worked = true; worked;) {
-        struct staged staged = {0};
+        struct staged staged = {.payload.is_for_many = count > 1};
         worked = false;
         for (int i = 0; i < count; i++) {
             struct link *starting = &targets[i]->starting;
@@ -277,9 +280,10 @@ static void push_in_step(struct endpoint *const *targets, int count)
     }
 }
 
-static struct staged nothing_staged(const struct request *owner)
+static struct staged nothing_staged(const struct request *owner, int receivers)
 {
-    return (struct staged){.payload.is_lone = owner->is_blocking && !wait_is_crowded};
+    return (struct staged){.payload = {.is_for_many = receivers > 1,
+                                       .is_lone = owner->is_blocking && !wait_is_crowded}};
 }
 
 void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
@@ -287,7 +291,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
 {
     wire_introduce(endpoint, envelope);
     observe_message(endpoint->channel.rank, data->bytes, envelope->collective);
-    struct staged staged = nothing_staged(owner);
+    struct staged staged = nothing_staged(owner, 1);
     if (mode == SEND_STANDARD && try_whole(endpoint, envelope, data, &staged))
         return;
     enqueue(owner, endpoint, envelope, data,
@@ -301,7 +305,7 @@ void send_start(struct request *owner, struct endpoint *endpoint, const struct e
 void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
                      const struct envelope *envelope, const struct span *data)
 {
-    struct staged staged = nothing_staged(owner);
+    struct staged staged = nothing_staged(owner, count);
     bool any_left = false;
     for (int i = 0; i < count; i++) {
         wire_introduce(targets[i], envelope);

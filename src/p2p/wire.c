@@ -106,7 +106,7 @@ void wire_introduce_site(struct endpoint *endpoint, uintptr_t site)
         return;
     endpoint->known_files |= 1ULL << (file - files);
     struct file_body body = {file->range, (int64_t)strlen(file->path)};
-    struct payload payload;
+    struct payload payload = {0};
     pool_allocate(&endpoint->channel, body.path_bytes, &payload);
     memcpy(payload.data, file->path, body.path_bytes);
     struct frame *frame = channel_reserve(&endpoint->channel);

@@ -30,6 +30,7 @@ void pool_start(void)
     pool.holds = memory_array(segment.pool_chunks, sizeof *pool.holds);
     pool.free = memory_array(segment.pool_chunks, sizeof *pool.free);
     pool.holds[pool.current] = 1;
+    batons_start();
 }
 
 static void drop_hold(int chunk)
@@ -99,6 +100,12 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
                                                      : stream_allocate(bytes)};
         return true;
     }
+    payload->baton = payload->is_for_many ? 0 : baton_next(payload->source, bytes);
+    if (payload->baton) {
+        payload->data = baton_data(payload->baton);
+        payload->chunk_serial = 0;
+        return true;
+    }
     bool fits = pool.filled + bytes <= CHUNK_BYTES;
     if (!(fits && hold_on_current(channel)) && !make_room_for_hold(channel))
         return false;
@@ -131,6 +138,11 @@ static void prefetch_like(const struct payload *payload)
 void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
                   const struct payload *payload)
 {
+    if (payload->baton) {
+        baton_pass();
+        channel_publish(channel, frame, kind, payload->baton);
+        return;
+    }
     channel_publish(channel, frame, kind, payload->data - pool.memory);
     if (UNLIKELY(!channel_is_local(channel)))
         return;

@@ -2,17 +2,23 @@
  *
  * Payloads for all peers are laid one after another in the current chunk, and one payload may go to
  * many peers. A channel holds a chunk until its reader has consumed the last frame that points into
- * it, so the credit that frees frames frees payloads too. */
+ * it, so the credit that frees frames frees payloads too. A payload for one peer goes in a baton
+ * instead, if there is one at hand. */
 #ifndef TRANSPORT_POOL_H
 #define TRANSPORT_POOL_H
 
+#include "transport/baton.h"
 #include "transport/channel.h"
 
 struct payload {
     char *data;
     int64_t bytes;
     uint64_t chunk_serial; /* 0 in an empty one */
-    bool is_lone;          /* set by the caller: the next one is not likely to follow at once */
+    uint32_t baton;        /* or 0, if it is in the pool */
+    /* Set by the caller. */
+    const char *source; /* of the message, or NULL */
+    bool is_for_many;   /* other channels are to share it */
+    bool is_lone;       /* the next one is not likely to follow at once */
 };
 
 void pool_start(void);
@@ -31,6 +37,8 @@ void pool_publish(struct channel *channel, struct frame *frame, uint8_t kind,
 
 static inline const char *frame_payload(const struct frame *frame)
 {
+    if (payload_is_baton(frame->payload))
+        return baton_data(frame->payload);
     return segment.senders[frame->sender].pool + frame->payload;
 }
 

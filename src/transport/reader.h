@@ -2,6 +2,7 @@
 #ifndef TRANSPORT_READER_H
 #define TRANSPORT_READER_H
 
+#include "transport/baton.h"
 #include "transport/channel.h"
 
 /* Credit for frames goes back in batches, so that a writer that watches it seldom slows the reader.
@@ -71,7 +72,10 @@ static inline void reader_prepare_answer(const struct reader *reader, int64_t bo
 static inline void reader_consume(struct reader *reader, const struct frame *frame)
 {
     readers.traffic[frame->sender] += frame_kind_is_traffic(frame->kind);
-    if (++reader->position % CREDIT_BATCH && frame->payload == NO_PAYLOAD)
+    uint32_t payload = frame->payload;
+    if (payload_is_baton(payload))
+        baton_keep(payload);
+    if (++reader->position % CREDIT_BATCH && payload & (NO_PAYLOAD | BATON_MARK))
         return;
     /* Release: our loads from the frames and payloads come before the writer reuses them. */
     atomic_store_explicit(&reader->queue->consumed, reader->position, memory_order_release);

@@ -124,7 +124,8 @@ void segment_attach(bool is_for_session)
     segment.pool_chunks = POOL_SHARED_CHUNKS + segment.size + 2;
     segment.home_bytes = sizeof(struct home) + (size_t)segment.pool_chunks * CHUNK_BYTES;
     size_t mailboxes = round_up(sizeof(struct segment_header), CACHE_PAIR);
-    size_t homes = round_up(mailboxes + segment.size * sizeof(struct mailbox), LARGEST_PAGE);
+    size_t batons = round_up(mailboxes + segment.size * sizeof(struct mailbox), LARGEST_PAGE);
+    size_t homes = batons + (size_t)segment.size * BATONS_PER_RANK * BATON_BYTES;
     size_t bytes = segment_bytes = homes + segment.size * segment.home_bytes;
 
     int memory = get_memory(bytes);
@@ -136,6 +137,7 @@ void segment_attach(bool is_for_session)
 
     segment.header = (struct segment_header *)base;
     segment.mailboxes = (struct mailbox *)(base + mailboxes);
+    segment.batons = base + batons;
     segment.homes = base + homes;
     uint64_t job_id;
     linux_random(&job_id, sizeof job_id);

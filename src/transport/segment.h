@@ -12,10 +12,12 @@ enum {
     QUEUE_FRAMES = 128,
     RINGS_PER_RANK = 32,
     CLAIMS_PER_RANK = 512,
+    BATONS_PER_RANK = 16,
     LOCKERS_PER_RANK = 64,
     LOCKER_BYTES = 256,
     FRAME_BODY_BYTES = 120,
     CHUNK_BYTES = 32 * 1024,
+    BATON_BYTES = CHUNK_BYTES + 4096,
     POOL_SHARED_CHUNKS = 64 /* a pool has these, and one in reserve for each peer */
 };
 
@@ -24,11 +26,11 @@ struct frame {
     _Alignas(CACHE_PAIR) atomic_uchar lap; /* stored last; see frame_lap */
     uint8_t kind;
     uint16_t sender;  /* an index into segment.senders */
-    uint32_t payload; /* an offset into the sender's pool, or NO_PAYLOAD */
+    uint32_t payload; /* an offset into the sender's pool, a baton, or NO_PAYLOAD */
     _Alignas(8) unsigned char body[FRAME_BODY_BYTES];
 };
 
-enum { NO_PAYLOAD = 1 }; /* real offsets start cache lines */
+enum { NO_PAYLOAD = 1, BATON_MARK = 2 }; /* real offsets start cache lines */
 
 /* Positions count frames from the start of the job, and wrap around. */
 struct queue {
@@ -49,6 +51,7 @@ struct mailbox {
     char doorbell[5]; /* see doorbell.h; empty if it sleeps on `asleep` */
 
     _Alignas(CACHE_PAIR) atomic_uint rings_taken;
+    _Atomic uint32_t batons_back; /* a bit for each of its own; see baton.h */
     /* A bit for each rank that sleeps until this one makes room. */
     _Atomic uint64_t credit_waiters[SEGMENT_RANK_LIMIT / 64];
     struct queue inbox;
@@ -89,7 +92,7 @@ extern struct segment {
     bool has_gpus; /* the same on all of them */
     struct segment_header *header;
     struct mailbox *mailboxes;
-    char *homes;
+    char *batons, *homes;
     size_t home_bytes;
 } segment;
 
