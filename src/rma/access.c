@@ -207,6 +207,15 @@ static ALWAYS_INLINE char *find_plainly(struct win *win, int rank, int64_t disp,
     return target->base + offset;
 }
 
+/* The same for a put or a get, whose two sides must then be alike. */
+static ALWAYS_INLINE char *find_plain_copy(struct win *win, int rank, int64_t disp,
+                                           int64_t origin_count, const struct datatype *origin_type,
+                                           int64_t count, const struct datatype *type)
+{
+    return origin_type == type && origin_count == count ? find_plainly(win, rank, disp, count, type)
+                                                        : NULL;
+}
+
 static NO_INLINE int put_generally(const void *origin_addr, int64_t origin_count,
                                    struct datatype *origin_datatype, int target_rank,
                                    MPI_Aint target_disp, int64_t target_count,
@@ -227,9 +236,8 @@ int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *ori
              int target_rank, MPI_Aint target_disp, int64_t target_count,
              struct datatype *target_datatype, struct win *win, struct request **request)
 {
-    char *place = origin_datatype == target_datatype && origin_count == target_count
-                      ? find_plainly(win, target_rank, target_disp, target_count, target_datatype)
-                      : NULL;
+    char *place = find_plain_copy(win, target_rank, target_disp, origin_count, origin_datatype,
+                                  target_count, target_datatype);
     if (!place)
         return put_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
                              target_count, target_datatype, win, request);
@@ -258,9 +266,8 @@ int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_da
              int target_rank, MPI_Aint target_disp, int64_t target_count,
              struct datatype *target_datatype, struct win *win, struct request **request)
 {
-    char *place = origin_datatype == target_datatype && origin_count == target_count
-                      ? find_plainly(win, target_rank, target_disp, target_count, target_datatype)
-                      : NULL;
+    char *place = find_plain_copy(win, target_rank, target_disp, origin_count, origin_datatype,
+                                  target_count, target_datatype);
     if (!place)
         return get_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
                              target_count, target_datatype, win, request);
