@@ -104,7 +104,7 @@ def tool_body(function: Function) -> list[str]:
     """The tool interface has handles and codes of its own, and calls no error handler."""
     names = [p.name for p in function.parameters]
     lines = [f"(void){name};" for name in names]
-    lines += ["int code;", "call_lock();"]
+    lines += ["int code;", "bool is_locked = tool_lock();"]
     if "anytime" not in function.flags:
         lines += [fail_if("!tool_users", "MPI_T_ERR_NOT_INITIALIZED")]
     for p in function.parameters:
@@ -114,7 +114,7 @@ def tool_body(function: Function) -> list[str]:
             lines += [fail_if(wrong, "MPI_T_ERR_INVALID")]
     call = call_expression(function, {name: name for name in names})
     lines += [f"code = {call};", fail_if("code", "code")]
-    return [*lines, "done:", "call_unlock();", "return code;"]
+    return [*lines, "done:", "tool_unlock(is_locked);", "return code;"]
 
 
 def entry_points(function: Function) -> list[str]:

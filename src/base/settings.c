@@ -28,7 +28,7 @@ const struct setting settings_table[] = {
      .words = "0|1"},
     {"TUTTI_INTERFACE", NULL, "the network interface between hosts", .text = &settings.interface},
 
-    /* These have no place in `settings`: whoever needs one reads it. */
+    /* These have no place in `settings`: whoever needs one reads it. MPI_T lists those above. */
     {"TUTTI_ALONE", NULL, "whether each task of a launcher without PMI is a job of its own",
      .words = "0|1", .otherwise = "0"},
     {"TUTTI_KEEP_MPICH", NULL, "whether mpiexec leaves programs built with MPICH on that library",

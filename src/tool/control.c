@@ -9,12 +9,13 @@
 
 enum { TEXT_ROOM = 256 };
 
-static const struct setting *setting_at(int index)
+/* Those that are kept come first in the table. */
+static inline const struct setting *setting_at(int64_t index)
 {
-    for (int i = 0, seen = 0; i < settings_count; i++)
-        if ((settings_table[i].value || settings_table[i].text) && index == seen++)
-            return &settings_table[i];
-    return NULL;
+    if (index < 0 || index >= settings_count)
+        return NULL;
+    const struct setting *setting = &settings_table[index];
+    return setting->value || setting->text ? setting : NULL;
 }
 
 int tool_control_count(void)
@@ -27,10 +28,9 @@ int tool_control_count(void)
 
 static const struct setting *setting_of(const void *handle)
 {
-    for (int i = 0; i < settings_count; i++)
-        if (handle == &settings_table[i])
-            return &settings_table[i];
-    return NULL;
+    uintptr_t distance = (uintptr_t)handle - (uintptr_t)settings_table;
+    const struct setting *setting = setting_at((int64_t)(distance / sizeof *setting));
+    return setting == handle ? setting : NULL;
 }
 
 int api_t_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len)

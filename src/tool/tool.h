@@ -2,6 +2,7 @@
 #ifndef TOOL_TOOL_H
 #define TOOL_TOOL_H
 
+#include "base/call.h"
 #include <mpi.h>
 
 #define TOOL_INVALID(what) MPI_T_ERR_INVALID_##what
@@ -11,6 +12,25 @@
 
 extern int tool_users; /* the calls of MPI_T_init_thread that have not been finalized */
 extern const int tool_performance_count;
+
+/* Whether the interface is in use, and only at levels that allow one call at a time. The program
+ * orders such calls itself, so relaxed order is enough. */
+extern atomic_bool tool_is_serial;
+
+/* A call takes the library's lock if another thread may be in this interface, or in MPI. */
+static inline bool tool_lock(void)
+{
+    if (atomic_load_explicit(&tool_is_serial, memory_order_relaxed) && !call_threads_multiple)
+        return false;
+    call_lock();
+    return true;
+}
+
+static inline void tool_unlock(bool is_locked)
+{
+    if (is_locked)
+        call_unlock();
+}
 
 /* Copies what fits of the first `length` characters, and says how much room all would need. */
 void tool_give_part(char *place, int *room, const char *text, int length);

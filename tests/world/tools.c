@@ -3,6 +3,7 @@
  * env: TUTTI_STALL=123
  */
 #include "test.h"
+#include <pthread.h>
 
 static MPI_T_cvar_handle control(const char *name)
 {
@@ -38,6 +39,9 @@ static void test_settings(void)
     CHECK_EQ(value, 123);
     CHECK_EQ(MPI_T_cvar_write(control("TUTTI_STALL"), &value), MPI_T_ERR_CVAR_SET_NEVER);
     CHECK_EQ(MPI_T_cvar_get_index("TUTTI_FRUTTI", &value), MPI_T_ERR_INVALID_NAME);
+    MPI_T_cvar_handle askew = (MPI_T_cvar_handle)((char *)control("TUTTI_STALL") + 8);
+    CHECK_EQ(MPI_T_cvar_read(askew, &value), MPI_T_ERR_INVALID_HANDLE);
+    CHECK_EQ(MPI_T_cvar_read(MPI_T_CVAR_HANDLE_NULL, &value), MPI_T_ERR_INVALID_HANDLE);
     /* Only strict checking minds this. */
     MPI_Isend(&sent, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
     CHECK_CLASS(MPI_Recv(&received, 1, MPI_UNSIGNED, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE),
@@ -109,6 +113,27 @@ static void test_categories(void)
              MPI_T_ERR_INVALID_INDEX);
 }
 
+static void *use_sessions(void *argument)
+{
+    for (int i = 0; i < 20000; i++) {
+        MPI_T_pvar_session own;
+        CHECK_OK(MPI_T_init_thread(MPI_THREAD_MULTIPLE, &(int){0}));
+        CHECK_OK(MPI_T_pvar_session_create(&own));
+        CHECK_OK(MPI_T_pvar_session_free(&own));
+        CHECK_OK(MPI_T_finalize());
+    }
+    return argument;
+}
+
+/* Neither MPI nor the interface's first user has asked for threads. */
+static void test_threads(void)
+{
+    pthread_t other;
+    CHECK_EQ(pthread_create(&other, NULL, use_sessions, NULL), 0);
+    use_sessions(NULL);
+    pthread_join(other, NULL);
+}
+
 int main(void)
 {
     int number;
@@ -119,6 +144,7 @@ int main(void)
     test_errors_return();
     test_settings();
     test_counters();
+    test_threads();
     MPI_Finalize();
     test_categories();
     CHECK_OK(MPI_T_finalize());
