@@ -45,8 +45,7 @@ static void finish(struct coll *coll)
         history_add(&coll->envelope);
 }
 
-/* Runs steps until one has to wait. The caller holds one part, so that none of them settles it. */
-static void advance(struct request *request)
+void coll_advance(struct request *request)
 {
     struct coll *coll = (struct coll *)request;
     while (coll->next && request->pending == 1)
@@ -64,7 +63,7 @@ static int start(struct request *request)
     struct coll *coll = (struct coll *)request;
     coll->next = coll->first;
     request->pending = 1;
-    advance(request);
+    coll_advance(request);
     request->pending--;
     return MPI_SUCCESS;
 }
@@ -130,8 +129,8 @@ void coll_hold(struct request *request, struct object *object)
 static struct request *make_request(struct coll *call, enum call_form form)
 {
     static const struct request_type types[] = {
-        [CALL_NONBLOCKING] = {.advance = advance, .release = release},
-        [CALL_PERSISTENT] = {.start = start, .advance = advance, .release = release},
+        [CALL_NONBLOCKING] = {.advance = coll_advance, .release = release},
+        [CALL_PERSISTENT] = {.start = start, .advance = coll_advance, .release = release},
     };
     struct coll *coll =
         (struct coll *)request_new_of_type(call->request.comm, &types[form], sizeof *coll);

@@ -112,6 +112,9 @@ void coll_take_spare(struct coll *coll, int64_t bytes);
 /* For an algorithm that gives way to another. */
 void coll_release_memory(struct coll *coll);
 
+/* Runs steps until one has to wait. The caller holds one part, so that none of them settles it. */
+void coll_advance(struct request *request);
+
 static ALWAYS_INLINE struct blocks blocks_even(const void *base, int64_t count,
                                                struct datatype *type)
 {

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "io/exchange.h"
+#include "io/plan.h"
 #include "io/vote.h"
 #include "p2p/complete.h"
-#include "p2p/wait.h"
 
 /* The place of this rank's etypes after those of the ranks before it. */
 static int take_turn(struct file *file, bool writes, int code, int64_t etypes, int64_t *offset)
@@ -55,18 +55,23 @@ static void prepare(struct transfer *transfer, int how, struct file *file, int64
         transfer->data.bytes = 0;
 }
 
+/* The ranks of an ordered access have just met, to take their turns. */
+static bool goes_alone(int how, const struct transfer *transfer)
+{
+    if (!(how & ACCESS_ALL))
+        return true;
+    return how & ACCESS_SHARED ? plan_never_merges(transfer->file) : exchange_try_skip(transfer);
+}
+
+static int run_alone(struct transfer *transfer, int64_t *bytes)
+{
+    transfer_alone(transfer);
+    return transfer_end(transfer, bytes);
+}
+
 static int run(int how, struct transfer *transfer, int64_t *bytes)
 {
-    if (!(how & ACCESS_ALL)) {
-        transfer_alone(transfer);
-        return transfer_end(transfer, bytes);
-    }
-    struct request *request = exchange_start(transfer);
-    wait_for_request(request);
-    int code = request->error;
-    *bytes = request->bytes;
-    object_release(&request->object);
-    return code;
+    return goes_alone(how, transfer) ? run_alone(transfer, bytes) : exchange_run(transfer, bytes);
 }
 
 static void fill_status(MPI_Status *status, int64_t bytes)
@@ -91,11 +96,11 @@ int access_start(int how, struct file *fh, int64_t offset, const void *buf, int6
     struct transfer transfer;
     prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
     int refusal = transfer.code;
-    if (how & ACCESS_ALL) {
-        *request = exchange_start(&transfer);
-    } else {
+    if (goes_alone(how, &transfer)) {
         *request = request_new(fh->comm);
-        (*request)->error = run(how, &transfer, &(*request)->bytes);
+        (*request)->error = run_alone(&transfer, &(*request)->bytes);
+    } else {
+        *request = exchange_start(&transfer);
     }
     if (refusal)
         object_release(&(*request)->object);

@@ -31,9 +31,9 @@ int disk_open(struct disk *disk, int flags, int permissions)
     disk->is_writable = (flags & O_ACCMODE) != O_RDONLY;
     disk->needs_locks = system.f_type == NFS_SUPER_MAGIC;
     disk->likes_reserve = system.f_type == EXT4_SUPER_MAGIC;
-    disk->may_be_mapped = S_ISREG(status.st_mode) &&
-                          (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
-                           system.f_type == TMPFS_MAGIC);
+    disk->is_local = S_ISREG(status.st_mode) &&
+                     (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+                      system.f_type == TMPFS_MAGIC);
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 

@@ -12,9 +12,9 @@ struct disk {
     int descriptor; /* or -1 */
     char *name;
     bool is_writable;
-    bool is_dirty;      /* changed by this process since the last disk_sync */
-    bool needs_locks;   /* its hosts' caches agree only on ranges that are locked */
-    bool may_be_mapped; /* stores to a mapping change just those bytes, for all readers */
+    bool is_dirty;    /* changed by this process since the last disk_sync */
+    bool needs_locks; /* its hosts' caches agree only on ranges that are locked */
+    bool is_local; /* all ranks share its cache, so stores to a mapping change just those bytes */
     bool likes_reserve; /* see disk_reserve */
 };
 

@@ -11,7 +11,9 @@
 #include "coll/scratch.h"
 #include "io/plan.h"
 #include "io/window.h"
-#include "p2p/abandon.h"
+#include "p2p/wait.h"
+
+enum { FIRST_MEETINGS = 16 }; /* of a streak */
 
 struct exchange {
     struct coll coll;
@@ -282,51 +284,41 @@ static void free_patterns(struct pattern *patterns, int count)
     free(patterns);
 }
 
-static void finish(struct exchange *exchange)
+static void number_call(struct coll *coll, const struct transfer *transfer)
 {
-    struct request *request = &exchange->coll.request;
+    struct comm *comm = transfer->file->comm;
+    coll_init(coll, transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, comm,
+              0);
+    coll->envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
+    comm->collective_count++;
+}
+
+static void advance(struct request *request)
+{
+    struct exchange *exchange = (struct exchange *)request;
     struct file *file = exchange->transfer.file;
+    coll_advance(request);
+    if (request->pending > 1)
+        return;
     free_patterns(exchange->mine, exchange->plan.aggregators);
     free_patterns(exchange->theirs, exchange->coll.size);
-    scratch_release(&exchange->coll.scratch);
-    history_add(&exchange->coll.envelope);
     request_fail(request, transfer_end(&exchange->transfer, &request->bytes));
-    request->source = MPI_ANY_SOURCE;
-    request->tag = MPI_ANY_TAG;
     file->exchanges--;
     object_release(&file->object);
 }
 
-/* Runs steps until one has to wait. The caller holds one part of the request. */
-static void advance(struct request *request)
-{
-    struct coll *coll = (struct coll *)request;
-    while (coll->next && request->pending == 1) {
-        coll_step *step = coll->next;
-        coll->next = NULL;
-        if (!abandon_stops(request, &coll->envelope.key) && !request->error)
-            step(coll);
-    }
-    if (request->pending == 1)
-        finish(exchange_of(coll));
-}
-
-struct request *exchange_start(const struct transfer *transfer)
+static struct exchange *begin(const struct transfer *transfer)
 {
     static const struct request_type type = {.advance = advance};
     struct file *file = transfer->file;
-    struct comm *comm = file->comm;
-    struct request *request = request_new_of_type(comm, &type, sizeof(struct exchange));
+    struct request *request = request_new_of_type(file->comm, &type, sizeof(struct exchange));
     struct exchange *exchange = (struct exchange *)request;
     *exchange = (struct exchange){.coll.request = *request,
                                   .transfer = *transfer,
                                   .index = -1,
                                   .window.shortfall.offset = DISK_LIMIT};
-    coll_init(&exchange->coll,
-              transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, comm, 0);
-    exchange->coll.envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
-    comm->collective_count++;
-    exchange->coll.next = plan_never_merges(file) ? meet : gather_summaries;
+    number_call(&exchange->coll, transfer);
+    exchange->coll.first = exchange->coll.next = plan_never_merges(file) ? meet : gather_summaries;
     object_retain(&file->object);
     file->exchanges++;
     request->type = &type;
@@ -334,5 +326,47 @@ struct request *exchange_start(const struct transfer *transfer)
     advance(request);
     request->pending--;
     request_keep_alive(request);
-    return request;
+    return exchange;
+}
+
+struct request *exchange_start(const struct transfer *transfer)
+{
+    /* Ranks would learn its plan at different points among their later calls. */
+    if (!plan_never_merges(transfer->file))
+        transfer->file->streak = 0;
+    return &begin(transfer)->coll.request;
+}
+
+int exchange_run(const struct transfer *transfer, int64_t *bytes)
+{
+    struct exchange *exchange = begin(transfer);
+    struct request *request = &exchange->coll.request;
+    wait_for_request(request);
+    if (exchange->plan.aggregators)
+        transfer->file->streak = 0;
+    int code = request->error;
+    *bytes = request->bytes;
+    object_release(&request->object);
+    return code;
+}
+
+/* Between two ranks a meeting may cost several times the access. So two that have kept reading, or
+ * kept writing, with nothing to merge mostly stop meeting. Both count the same calls, and decide
+ * alike. If their calls differ, one of them ends its streak and waits for the other, which meets
+ * again before it has forgotten that call. So the mismatch is still found. */
+bool exchange_try_skip(const struct transfer *transfer)
+{
+    struct file *file = transfer->file;
+    if (file->streak_writes != transfer->writes)
+        file->streak = 0;
+    file->streak_writes = transfer->writes;
+    file->streak++;
+    if (file->comm->size > 2 || file->streak <= FIRST_MEETINGS ||
+        file->streak % HISTORY_LENGTH == 0 || check_is_strict())
+        return false;
+    struct coll coll;
+    number_call(&coll, transfer);
+    coll_describe(&coll, span_of_bytes(NULL, 0));
+    history_add(&coll.envelope);
+    return true;
 }

@@ -13,6 +13,7 @@ enum {
     LONG_NETWORK_RUN = 1024 * 1024,
     FEW_RUNS = 4,          /* so many calls take no longer than the rounds of merging */
     FEW_CROWDED_RUNS = 8,  /* the same for each rank, when every round takes a turn of each */
+    FEW_DISTANT_RUNS = 16, /* and between containers, which share a kernel but talk over sockets */
     MERGED_READ_COPIES = 3 /* from the kernel, into a message, and out of it */
 };
 
@@ -43,8 +44,10 @@ static bool merging_pays(const struct file *file, bool writes, struct totals tot
         return false; /* aggregators would read mostly gaps */
     if (totals.runs <= FEW_RUNS)
         return false;
-    if (file->hosts > 1)
+    if (file->hosts > 1 && !file->disk.is_local)
         return run < LONG_NETWORK_RUN;
+    if (file->hosts > 1 && totals.runs < FEW_DISTANT_RUNS * file->comm->size)
+        return false;
     if (wait_is_crowded && totals.runs < FEW_CROWDED_RUNS * file->comm->size)
         return false;
     int64_t size;

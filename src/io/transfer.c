@@ -121,8 +121,7 @@ static bool choose_step(const struct view *view, struct stretch *step)
 static int64_t move_packed(struct mover *mover, struct stretch stretch, char *memory)
 {
     int64_t done = 0;
-    if (mover->writes && mover->ascends && mover->disk->may_be_mapped &&
-        !mover->view->layout->dense)
+    if (mover->writes && mover->ascends && mover->disk->is_local && !mover->view->layout->dense)
         done = mapped_write(mover->disk, mover->view, stretch, memory);
     if (mover->writes || !mover->ascends) {
         struct stretch rest = {stretch.position + done, stretch.bytes - done};
