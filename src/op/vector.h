@@ -14,18 +14,19 @@
 #define KERNEL_PARAMETERS const void *left, const void *right, void *out, int64_t bytes
 
 /* Goes on from `done` for as many whole vectors as there are. */
-#define VECTOR_LOOP(type, formula, width)                       \
+#define VECTOR_LOOP(type, formula, width, after_loads)          \
     for (; done + (int64_t)(width) <= bytes; done += (width)) { \
         type __attribute__((vector_size(width))) a, b;          \
         memcpy(&a, (const char *)left + done, sizeof a);        \
         memcpy(&b, (const char *)right + done, sizeof b);       \
+        after_loads;                                            \
         a = (__typeof__(a))(formula(a, b));                     \
         memcpy((char *)out + done, &a, sizeof a);               \
     }
 
 /* The last elements go through the same formula, as vectors of one element's `lanes`. */
 #define NARROW_LOOPS(type, lanes, formula) \
-    VECTOR_LOOP(type, formula, 16) VECTOR_LOOP(type, formula, (lanes) * sizeof(type))
+    VECTOR_LOOP(type, formula, 16, ) VECTOR_LOOP(type, formula, (lanes) * sizeof(type), )
 
 #define VECTOR_KERNEL(name, type, formula) GROUPED_VECTOR_KERNEL(name, type, 1, formula)
 
@@ -49,6 +50,9 @@ static ALWAYS_INLINE int64_t vector_bytes_to_line(const void *out, int64_t bytes
     return bytes >= 1024 && (uintptr_t)out % 16 == 0 ? (int64_t)(-(uintptr_t)out % 64) : 0;
 }
 
+/* GCC would load an operand again for each use, which makes a maximum take half as long again. */
+#define KEEP_IN_REGISTERS(a, b) __asm__("" : "+v"(a), "+v"(b))
+
 /* GCC does not clear the upper lanes before a tail call to a function that it can see, and while
  * they are dirty the program's own floating-point code runs up to three times slower. */
 #define WIDE_KERNEL(name, type, formula, width, features)                              \
@@ -57,7 +61,7 @@ static ALWAYS_INLINE int64_t vector_bytes_to_line(const void *out, int64_t bytes
         int64_t done = vector_bytes_to_line(out, bytes);                               \
         if (done)                                                                      \
             name##_from(left, right, out, done, 0);                                    \
-        VECTOR_LOOP(type, formula, width)                                              \
+        VECTOR_LOOP(type, formula, width, KEEP_IN_REGISTERS(a, b))                     \
         __builtin_ia32_vzeroupper();                                                   \
         name##_from(left, right, out, bytes, done);                                    \
     }
