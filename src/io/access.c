@@ -47,9 +47,9 @@ static int locate(int how, struct transfer *transfer, int64_t offset, int code)
 
 /* A rank that is refused still takes part in a collective, with no data, so that none waits. */
 static void prepare(struct transfer *transfer, int how, struct file *file, int64_t offset,
-                    struct span memory)
+                    const void *buffer, int64_t count, struct datatype *type)
 {
-    int code = transfer_begin(transfer, file, how & ACCESS_WRITE, memory);
+    int code = transfer_begin(transfer, file, how & ACCESS_WRITE, buffer, count, type);
     transfer->code = locate(how, transfer, offset, code);
     if (transfer->code)
         transfer->data.bytes = 0;
@@ -83,7 +83,7 @@ int access_now(int how, struct file *fh, int64_t offset, const void *buf, int64_
                struct datatype *datatype, MPI_Status *status)
 {
     struct transfer transfer;
-    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    prepare(&transfer, how, fh, offset, buf, count, datatype);
     int64_t bytes;
     int code = run(how, &transfer, &bytes);
     fill_status(status, bytes);
@@ -94,7 +94,7 @@ int access_start(int how, struct file *fh, int64_t offset, const void *buf, int6
                  struct datatype *datatype, struct request **request)
 {
     struct transfer transfer;
-    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    prepare(&transfer, how, fh, offset, buf, count, datatype);
     int refusal = transfer.code;
     if (goes_alone(how, &transfer)) {
         *request = request_new(fh->comm);
@@ -115,7 +115,7 @@ int access_begin(int how, struct file *fh, int64_t offset, const void *buf, int6
         return error_new(MPI_ERR_IO, "the last split collective on \"%s\" has not been ended",
                          fh->disk.name);
     struct transfer transfer;
-    prepare(&transfer, how, fh, offset, span_of(buf, count, datatype));
+    prepare(&transfer, how, fh, offset, buf, count, datatype);
     int refusal = transfer.code;
     fh->split = (struct split){.is_begun = !refusal, .how = how};
     fh->split.code = run(how, &transfer, &fh->split.bytes);

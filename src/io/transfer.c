@@ -12,18 +12,27 @@
 
 enum { SIEVE_BYTES = 256 * 1024, STAGE_BYTES = 1024 * 1024 };
 
-int transfer_begin(struct transfer *transfer, struct file *file, bool writes, struct span memory)
+int transfer_begin(struct transfer *transfer, struct file *file, bool writes, const void *buffer,
+                   int64_t count, struct datatype *type)
 {
     const struct view *view = &file->view;
-    *transfer = (struct transfer){file, writes, memory, .data = span_of_bytes(NULL, 0)};
+    struct span memory = span_of(buffer, count, type);
+    /* With any member left out, the compiler clears the whole with a slow string instruction. */
+    *transfer = (struct transfer){file,
+                                  writes,
+                                  memory,
+                                  span_of_bytes(NULL, 0),
+                                  .converted = NULL,
+                                  .position = 0,
+                                  .done = 0,
+                                  .code = MPI_SUCCESS};
     object_retain(&memory.type->object);
     TRY(file_check_direction(file, writes));
     if (!memory.bytes || !view->layout->size)
         return MPI_SUCCESS;
     int64_t bytes = 0;
     TRY(datarep_size_of(view->datarep, memory.type, &bytes));
-    if (__builtin_mul_overflow(bytes, memory.bytes / memory.type->size, &bytes) ||
-        bytes >= DISK_LIMIT)
+    if (__builtin_mul_overflow(bytes, count, &bytes) || bytes >= DISK_LIMIT)
         return error_new(MPI_ERR_COUNT, "the data would take over 2^62 bytes of the file");
     if (bytes % view->etype_bytes)
         return error_new(MPI_ERR_TYPE, "the data is not a whole number of the view's etype, %s",

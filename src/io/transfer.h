@@ -25,7 +25,8 @@ static inline struct stretch transfer_stretch(const struct transfer *transfer)
 }
 
 /* Converts what is to be written. transfer_end follows even a failure. */
-int transfer_begin(struct transfer *transfer, struct file *file, bool writes, struct span memory);
+int transfer_begin(struct transfer *transfer, struct file *file, bool writes, const void *buffer,
+                   int64_t count, struct datatype *type);
 
 /* Converts what was read. Returns the outcome, and how many bytes of memory were moved. */
 int transfer_end(struct transfer *transfer, int64_t *bytes);
