@@ -13,7 +13,8 @@
 enum {
     /* Pulling is several times slower than streaming, so it waits until the sender seems busy. */
     PULL_PATIENCE = 10 * MICROSECOND,
-    CROWDED_PULL_PATIENCE = 1 * MILLISECOND
+    CROWDED_PULL_PATIENCE = 1 * MILLISECOND,
+    MANY_RECEIVES = 4
 };
 
 void progress_handle_frame(const struct frame *frame);
@@ -30,7 +31,8 @@ static ALWAYS_INLINE void progress_observe_frame(const struct frame *frame)
 }
 
 /* Takes one frame from each queue, and no more: once its wait is over the caller will usually post
- * the receive for the next one, which saves a copy. Returns whether there was any work. */
+ * the receive for the next one, which saves a copy. Only where many are posted already does it take
+ * a run of tiny messages. Returns whether there was any work. */
 static ALWAYS_INLINE bool progress_make_pass(bool is_timed)
 {
     bool worked = false;
@@ -50,10 +52,11 @@ static ALWAYS_INLINE bool progress_make_pass(bool is_timed)
             progress_handle_frame(frame);
         }
         reader_consume(reader, frame);
-        if (LIKELY(frame_kind_is_traffic(kind)))
-            worked = true;
-        else
-            reader--; /* that was no work, so look at the same queue again */
+        worked |= frame_kind_is_traffic(kind);
+        if (UNLIKELY(!frame_kind_is_traffic(kind)) ||
+            (match_receives.length >= MANY_RECEIVES && kind == FRAME_INLINE &&
+             reader->position % CREDIT_BATCH))
+            reader--; /* look at the same queue again */
     }
     if (UNLIKELY(fabric_is_open))
         worked = progress_between_hosts(worked);

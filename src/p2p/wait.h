@@ -52,7 +52,7 @@ static inline bool wait_test(wait_condition *is_over, void *argument)
  * not do that again, but wait as usual. */
 bool wait_take_turn(void);
 
-/* Takes at most one frame from each queue. */
+/* Takes little from each queue; see progress_make_pass. */
 void wait_make_pass(void);
 
 /* Makes what progress it can without waiting. */
