@@ -226,6 +226,8 @@ static int64_t choose_piece_bytes(const struct endpoint *endpoint, int64_t bytes
 {
     if (endpoint->is_remote)
         return bytes <= PACKET_PAYLOAD_BYTES ? PACKET_PAYLOAD_BYTES : PACKET_STREAM_BYTES;
+    if (wait_is_crowded) /* the receiver is unlikely to be running */
+        return CHUNK_BYTES;
     if (bytes < CHUNK_BYTES)
         return SMALL_PIECE_BYTES;
     return bytes < 4 * CHUNK_BYTES ? CHUNK_BYTES / 2 : CHUNK_BYTES;
