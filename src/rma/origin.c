@@ -159,7 +159,10 @@ static void exchange_operands(struct transfer *transfer, const struct access *ac
     }
 }
 
-static struct transfer *start_access(struct win *win, int rank, const struct access *access)
+/* Between hosts an order shares a packet with its operand. If it `may_linger`, both wait for the
+ * next order too. */
+static struct transfer *start_access(struct win *win, int rank, const struct access *access,
+                                     bool may_linger)
 {
     int64_t image_bytes = 0;
     void *image = access->target.type->dense ? NULL : image_of(access->target.type, &image_bytes);
@@ -172,8 +175,11 @@ static struct transfer *start_access(struct win *win, int rank, const struct acc
     span_read(&access->origin, 0, data_bytes, transfer->carried + data_at);
     if (access->kind == ACCESS_COMPARE)
         copy_bytes(transfer->carried + data_at + data_bytes, access->compare, data_bytes);
+    courier_holds_frames = may_linger || data_bytes < access->origin.bytes;
     send_order(transfer, (int64_t)sizeof transfer->order + carried_bytes);
+    courier_holds_frames = may_linger;
     exchange_operands(transfer, access);
+    courier_holds_frames = false;
     launch(transfer);
     return transfer;
 }
@@ -198,10 +204,9 @@ void origin_access(struct win *win, int rank, const struct access *access, struc
         lock_on_demand(win, rank);
     /* A result acknowledges all that came before it, but only a verdict can tell of a fault. */
     bool needs_verdict = !access->result.bytes || win->flavor == MPI_WIN_FLAVOR_DYNAMIC;
-    courier_holds_frames =
+    bool may_linger =
         needs_verdict && !(request && access->result.bytes) && access->target.bytes <= EAGER_BYTES;
-    struct transfer *transfer = start_access(win, rank, access);
-    courier_holds_frames = false;
+    struct transfer *transfer = start_access(win, rank, access, may_linger);
     target->remote->accesses++;
     set_unacknowledged(win, target->remote, needs_verdict);
     if (request)

@@ -14,7 +14,8 @@ enum courier_pace {
     COURIER_IDLE = 1 * SECOND
 };
 
-/* While it is set, frames wait to share a packet with the next one, as those of a burst do. */
+/* While it is set, frames wait to share a packet with the next one, as those of a burst do.
+ * Nobody may wait for them before a later frame or poll, so the courier need not hurry. */
 extern bool courier_holds_frames;
 
 /* `errand` runs with the lock held. */

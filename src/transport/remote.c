@@ -235,7 +235,7 @@ void remote_publish(struct remote *remote)
     remote->burst = burst;
     if ((courier_holds_frames || remote->in_burst > UNHELD_FRAMES) &&
         packet->transfer.bytes < HELD_BYTES) {
-        courier_call(COURIER_HURRIED);
+        courier_call(courier_holds_frames ? COURIER_WATCHFUL : COURIER_HURRIED);
         last_published = now;
     } else {
         send_now(remote);
