@@ -12,25 +12,36 @@ enum { FOLD_BYTES = EAGER_BYTES };
 void fold_start_in_slots(struct coll *coll, const struct team *team, const char *mine, char *result,
                          int64_t bytes);
 
+/* Whether an operand can be combined as it arrives. Its pieces are multiples of a cache line, and
+ * must not cut an element. */
+static ALWAYS_INLINE bool fold_suits_arrival(const struct reduction *reduction)
+{
+    return reduction->kernel && !(reduction->unit & (reduction->unit - 1));
+}
+
+/* Does that. Any number of these may be under way, and none needs fold_finish. */
+static ALWAYS_INLINE void fold_on_arrival(struct coll *coll, int rank, const char *mine,
+                                          bool mine_is_left, struct span result)
+{
+    struct receive *receive = coll_prepare_receive(coll, rank, result);
+    receive->kernel = result.bytes ? coll->reduction.kernel : NULL;
+    receive->operand = mine;
+    receive->operand_is_left = mine_is_left;
+    receive_start(receive);
+}
+
 /* Receives the others' operands. `result` may be `mine`, but if that is also being sent, say so. */
 static ALWAYS_INLINE void fold_start(struct coll *coll, const struct team *team, const char *mine,
                                      char *result, int64_t bytes, bool result_is_being_sent)
 {
-    /* A single operand is combined as it arrives. Its pieces are multiples of a cache line, and
-     * must not cut an element. */
-    const struct reduction *reduction = &coll->reduction;
     if (team->count != 2 || result_is_being_sent ||
-        (bytes && (!reduction->kernel || reduction->unit & (reduction->unit - 1)))) {
+        (bytes && !fold_suits_arrival(&coll->reduction))) {
         fold_start_in_slots(coll, TEAM_SPILL(*team), mine, result, bytes);
         return;
     }
-    struct receive *receive =
-        coll_prepare_receive(coll, team_member(team, !team->me), span_of_bytes(result, bytes));
-    receive->kernel = bytes ? reduction->kernel : NULL;
-    receive->operand = mine;
-    receive->operand_is_left = team->me == 0;
     coll->fold.slots = NULL;
-    receive_start(receive);
+    fold_on_arrival(coll, team_member(team, !team->me), mine, team->me == 0,
+                    span_of_bytes(result, bytes));
 }
 
 void fold_combine(const struct reduction *reduction, const struct fold *fold);
@@ -46,6 +57,15 @@ static ALWAYS_INLINE void fold_finish(struct coll *coll)
 static ALWAYS_INLINE int64_t fold_whole_units(const struct coll *coll, int64_t bytes)
 {
     return max64(bytes - bytes % coll->reduction.unit, coll->reduction.unit);
+}
+
+/* The members' shares of the part in hand are equal, but for the last ones, which may be empty. */
+static ALWAYS_INLINE struct span fold_share(const struct coll *coll, const char *packed,
+                                            int members, int member)
+{
+    int64_t each = round_up(divide_up(coll->bytes, members), coll->reduction.unit);
+    int64_t start = min64(member * each, coll->bytes);
+    return span_of_bytes(packed + start, min64(each, coll->bytes - start));
 }
 
 /* The packed form of a part of a buffer: the buffer itself if it is dense, or else scratch memory.

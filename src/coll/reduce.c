@@ -45,26 +45,17 @@ static void descend(struct coll *coll)
     coll->next = end_segment;
 }
 
-/* The members' shares of the segment are equal, but for the last ones, which may be empty. */
-static ALWAYS_INLINE struct span share_of(const struct coll *coll, const char *packed,
-                                          const struct team *team, int member)
-{
-    int64_t each = round_up(divide_up(coll->bytes, team->count), coll->reduction.unit);
-    int64_t start = min64(member * each, coll->bytes);
-    return span_of_bytes(packed + start, min64(each, coll->bytes - start));
-}
-
 static void pass_shares_on(struct coll *coll)
 {
     fold_finish(coll);
     struct team team = tree_team(&coll->tree, coll->stride);
-    struct span mine = share_of(coll, coll->result, &team, team.me);
+    struct span mine = fold_share(coll, coll->result, team.count, team.me);
     if (mine.bytes && is_for_all(coll))
         coll_send_to_team(coll, &team, mine);
     else if (mine.bytes && team.me != team.leader)
         coll_send(coll, team_member(&team, team.leader), mine);
     for (int i = 0; (is_for_all(coll) || team.me == team.leader) && i < team.count; i++) {
-        struct span theirs = share_of(coll, coll->result, &team, i);
+        struct span theirs = fold_share(coll, coll->result, team.count, i);
         if (i != team.me && theirs.bytes)
             coll_receive(coll, team_member(&team, i), theirs);
     }
@@ -74,15 +65,15 @@ static void pass_shares_on(struct coll *coll)
 static void split(struct coll *coll, const struct team *team)
 {
     for (int i = team_next(team, team->me); i != team->me; i = team_next(team, i)) {
-        struct span theirs = share_of(coll, coll->partial, team, i);
+        struct span theirs = fold_share(coll, coll->partial, team->count, i);
         if (theirs.bytes)
             coll_send(coll, team_member(team, i), theirs);
     }
-    struct span mine = share_of(coll, coll->partial, team, team->me);
+    struct span mine = fold_share(coll, coll->partial, team->count, team->me);
     coll->fold.slots = NULL;
     if (mine.bytes)
-        fold_start(coll, team, mine.base, share_of(coll, coll->result, team, team->me).base,
-                   mine.bytes, false);
+        fold_start(coll, team, mine.base,
+                   fold_share(coll, coll->result, team->count, team->me).base, mine.bytes, false);
     coll->next = pass_shares_on;
 }
 
