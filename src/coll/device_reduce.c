@@ -27,14 +27,13 @@ struct card {
 struct member {
     struct card card;
     char *buffers[BUFFERS]; /* as mapped here; NULL if absent */
-    const char *left,
-        *partial; /* in a scan: the total of its left subtree, and that with its own */
 };
 
 struct crew {
     struct device_kernel kernel;
     struct block *copies[BUFFERS], *work; /* each may be NULL */
     int64_t window;                       /* `work` has room for some of these */
+    struct scan_row *rows;                /* in a scan */
     struct member members[];
 };
 
@@ -114,54 +113,30 @@ static void reduce_window(const struct coll *coll, int64_t origin)
         deliver(coll, members[(first_taker + i) % coll->size].buffers[OUTPUT] + at, result);
 }
 
-/* Combines two operands into `into`, or finds a lone one where it is. */
-static const char *join(const struct coll *coll, const char *left, const char *right, char *into)
+static void start_kernel(const struct coll *coll, const char *left, const char *right, char *out)
 {
-    if (!left || !right)
-        return left ? left : right;
-    device_kernel_start(&crew_of(coll)->kernel, left, right, into, coll->bytes);
-    return into;
+    device_kernel_start(&crew_of(coll)->kernel, left, right, out, coll->bytes);
 }
 
-/* These two make the trips of scan.c through the subtree of some ranks. Each rank has two slots. */
-static const char *scan_up(const struct coll *coll, int first, int end)
-{
-    struct crew *crew = crew_of(coll);
-    if (first == end)
-        return NULL;
-    int rank = scan_middle(first, end);
-    struct member *member = &crew->members[rank];
-    member->left = scan_up(coll, first, rank);
-    member->partial =
-        join(coll, member->left, member->buffers[INPUT] + coll->offset, work_slot(crew, 2 * rank));
-    const char *right = scan_up(coll, rank + 1, end);
-    return end < coll->size ? join(coll, member->partial, right, work_slot(crew, 2 * rank + 1))
-                            : NULL;
-}
-
-/* A rank's output may be its input, which only the ranks above it in the tree still needed. */
-static void scan_down(const struct coll *coll, int first, int end, const char *earlier)
-{
-    const struct crew *crew = crew_of(coll);
-    if (first == end)
-        return;
-    int rank = scan_middle(first, end);
-    const struct member *member = &crew->members[rank];
-    const char *inclusive = join(coll, earlier, member->partial, work_slot(crew, 2 * rank));
-    if (member->buffers[OUTPUT]) {
-        char *output = member->buffers[OUTPUT] + coll->offset;
-        deliver(coll, output,
-                coll_kind(coll) == COLLECTIVE_Scan ? inclusive
-                                                   : join(coll, earlier, member->left, output));
-    }
-    scan_down(coll, first, rank, earlier);
-    scan_down(coll, rank + 1, end, inclusive);
-}
-
+/* Going down the ranks, no output overwrites an input that is yet to be read. */
 static void scan_window(const struct coll *coll)
 {
-    scan_up(coll, 0, coll->size);
-    scan_down(coll, 0, coll->size, NULL);
+    const struct crew *crew = crew_of(coll);
+    struct scan_row *rows = crew->rows;
+    bool is_exclusive = coll_kind(coll) == COLLECTIVE_Exscan;
+    for (int rank = 0; rank < coll->size; rank++)
+        rows[rank].inclusive = crew->members[rank].buffers[INPUT] + coll->offset;
+    struct scan_table table = {.rows = rows,
+                               .count = coll->size,
+                               .wants_exclusive = is_exclusive,
+                               .first_total = is_exclusive ? coll->size : 0,
+                               .slots = work_slot(crew, 0),
+                               .slot_bytes = crew->window,
+                               .combine = start_kernel};
+    scan_table_fill(coll, &table);
+    for (int rank = coll->size - 1; rank >= is_exclusive; rank--)
+        deliver(coll, crew->members[rank].buffers[OUTPUT] + coll->offset,
+                is_exclusive ? rows[rank].exclusive : rows[rank].inclusive);
 }
 
 static struct span own_share(const struct coll *coll)
@@ -284,6 +259,8 @@ void device_reduce(struct coll *coll)
     coll->result = memset(scratch_take(&coll->scratch, bytes), 0, bytes);
     coll->clean_up = give_blocks;
     struct crew *crew = crew_of(coll);
+    crew->rows =
+        (struct scan_row *)scratch_take(&coll->scratch, coll->size * (int64_t)sizeof *crew->rows);
     struct card *card = &crew->members[coll->rank].card;
     struct gpu *gpu = device_reduce_gpu(coll);
     gpu_enter(gpu);

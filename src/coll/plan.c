@@ -194,6 +194,18 @@ bool plan_reduce_scatter_by_tree(int size, int64_t bytes_each)
            duration((struct cost){1, each, size * each}, size, REACH_HOST);
 }
 
+bool plan_scan_splits(int members, int64_t bytes, bool crosses_network)
+{
+    /* This compares a rank's work. In doubling, early ranks run ahead, so their messages are copied
+     * once more. In a crowd, each of many messages finds a cold cache. */
+    const struct medium *medium = crosses_network ? &network : &memory;
+    double copy = (double)bytes * medium->byte, doubling = 0;
+    double message = !crosses_network && wait_is_crowded ? 2 * memory.message : medium->message;
+    for (int distance = 1; distance < members; distance *= 2)
+        doubling += 3 * copy * (members - distance) / members;
+    return 4 * (copy + (members - 1) * message) < doubling;
+}
+
 bool plan_relays(struct comm *both_groups, int senders, int receivers, int64_t bytes_each)
 {
     if (group_hosts(both_groups->group))

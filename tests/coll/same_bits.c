@@ -1,6 +1,6 @@
 /* A sum of doubles has the same bits for any count, position, root and form of the call.
  *
- * ranks: 3 4 5 7 8 9 20 7@3
+ * ranks: 3 4 5 7 8 9 20 7@3 8@6
  * env: TUTTI_CORES=1
  * env: TUTTI_CORES=64
  */

@@ -13,7 +13,6 @@ from fnmatch import fnmatch
 RANKS, HOSTS = int(sys.argv[1]), int(sys.argv[2])
 LEVELS = math.log2(RANKS)
 TREE_FRAMES = 7 * LEVELS  # well under a frame for each of 64 ranks
-PIECE_BYTES = 32768  # of a long message, for each frame
 
 # A rank has a block for each rank, or learns something of each.
 EACH = ["*.*gather*", "*.scatter*", "*.alltoall*", "*.reduce_scatter*", "comm.split*"]
@@ -35,9 +34,8 @@ def limits(case, block):
         blocks *= RANKS / HOSTS if case == "nonblocking.alltoall" else LEVELS / 2
     yield "lines", "most", TREE_FRAMES + 4 * blocks * max(block / 64, 1)
     yield "steps", "most", 3 * (LEVELS + 2) * math.ceil(max(block, 1) / 65536)
-    if "scan" in case:  # a rank has a parent and two children
-        yield "bytes", "most", 6 * block
-        yield "frames", "most", 6 * math.ceil(block / PIECE_BYTES)
+    if "scan" in case and HOSTS == 1:  # shares go out and come back, each written and read once
+        yield "bytes", "most", 4 * block
     if block <= 8 and "inter.allgather" in case:  # each block crosses once, and the whole once more
         yield "network", "mean", 2 + 4 * (HOSTS - 1) / RANKS
     if block <= 8 and not is_among(case, PAIRS):

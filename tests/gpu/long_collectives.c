@@ -9,7 +9,8 @@ static void check_on_gpu(struct call call, bool is_expected)
 {
     int launches = gpu_counter("double_launches");
     call_check(call);
-    if (launches >= 0 && call.kind >= FIRST_REDUCTION && test_size() > 1 &&
+    int most_operands = test_size() - (call.kind == EXSCAN);
+    if (launches >= 0 && call.kind >= FIRST_REDUCTION && most_operands > 1 &&
         test_rank() != EMPTY_RANK)
         CHECK_EQ(gpu_counter("double_launches") > launches, is_expected);
 }
