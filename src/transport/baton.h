@@ -3,14 +3,17 @@
  * Reading what another core has written takes those cache lines over. A payload written to them
  * then needs nothing from any other core, where one in the pool must first take its lines back. So
  * ranks that answer each other pass the same few chunks to and fro. A rank that only sends soon has
- * none, and uses its pool. */
+ * none, and uses its pool.
+ *
+ * A baton moves only to or from its home, the rank that began with it. Left to wander, it would
+ * cost each rank on its way page faults, and be far from the memory of both ends. */
 #ifndef TRANSPORT_BATON_H
 #define TRANSPORT_BATON_H
 
 #include "base/compiler.h"
 #include "transport/segment.h"
 
-/* A rank that only receives sends any more than these back to where they began. */
+/* A rank that only receives sends any more than these home. */
 enum { BATONS_KEPT = BATONS_PER_RANK + BATONS_PER_RANK / 2 };
 
 /* Copies are faster between equal offsets in a cache line, and a receiver's buffer is likely to
@@ -26,8 +29,8 @@ extern struct batons {
 
 void batons_start(void);
 
-/* For a rank that holds none. Returns whether it now does. */
-bool batons_collect(void);
+/* Puts on top one that may go to a rank of this host. Returns whether there is any. */
+bool batons_find_for(int reader);
 void baton_send_home(uint32_t baton);
 
 static inline bool payload_is_baton(uint32_t payload)
@@ -40,15 +43,26 @@ static inline uint32_t baton_number(uint32_t baton)
     return baton / CACHE_LINE;
 }
 
+static inline int baton_home(uint32_t baton)
+{
+    return (int)(baton_number(baton) / BATONS_PER_RANK);
+}
+
+static inline bool baton_may_go_to(uint32_t baton, int reader)
+{
+    return baton_home(baton) == reader || baton_home(baton) == segment.rank;
+}
+
 static inline char *baton_data(uint32_t baton)
 {
     return segment.batons + (size_t)baton_number(baton) * BATON_BYTES + (baton & BATON_OFFSET_BITS);
 }
 
 /* The one to write to next, or 0. It is ours until baton_pass. */
-static inline uint32_t baton_next(const char *source, int64_t bytes)
+static inline uint32_t baton_next(int reader, const char *source, int64_t bytes)
 {
-    if (!batons.count && !batons_collect())
+    if (!(batons.count && baton_may_go_to(batons.held[batons.count - 1], reader)) &&
+        !batons_find_for(reader))
         return 0;
     return batons.held[batons.count - 1] |
            (bytes >= BATON_OFFSET_LEAST_BYTES ? (uintptr_t)source & BATON_OFFSET_BITS : 0);

@@ -20,12 +20,12 @@ void channel_init(struct channel *channel, int rank)
         stream_attach(channel);
         return;
     }
-    int local_rank = placement_local_rank_of(rank);
-    if (local_rank < 0) {
+    channel->local_rank = placement_local_rank_of(rank);
+    if (channel->local_rank < 0) {
         remote_attach(channel);
         return;
     }
-    channel->mailbox = &segment.mailboxes[local_rank];
+    channel->mailbox = &segment.mailboxes[channel->local_rank];
     channel->queue = &channel->mailbox->inbox;
 }
 
@@ -72,7 +72,7 @@ static void move_to_ring(struct channel *channel, struct frame *last_on_inbox, u
 {
     last_on_inbox->body[0] = ring;
     channel_publish(channel, last_on_inbox, FRAME_RING_TAKEN, NO_PAYLOAD);
-    channel->queue = &segment_home(placement_local_rank_of(channel->rank))->rings[ring];
+    channel->queue = &segment_home(channel->local_rank)->rings[ring];
     channel->on_ring = true;
     channel->position = 0;
     channel->limit = QUEUE_FRAMES;

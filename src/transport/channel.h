@@ -37,6 +37,7 @@ struct channel {
     unsigned traffic;  /* frames sent; see frame_kind_is_traffic */
     bool on_ring;
     int rank;              /* in the job, or a number of stranger.h */
+    int local_rank;        /* on this host, if it is there */
     struct remote *remote; /* NULL on this host */
     struct stream *stream; /* NULL in this job */
     int inbox_frames;

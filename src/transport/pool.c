@@ -100,7 +100,8 @@ bool pool_allocate(struct channel *channel, int64_t bytes, struct payload *paylo
                                                      : stream_allocate(bytes)};
         return true;
     }
-    payload->baton = payload->is_for_many ? 0 : baton_next(payload->source, bytes);
+    payload->baton =
+        payload->is_for_many ? 0 : baton_next(channel->local_rank, payload->source, bytes);
     if (payload->baton) {
         payload->data = baton_data(payload->baton);
         payload->chunk_serial = 0;
