@@ -6,6 +6,7 @@
 #include "io/plan.h"
 #include "io/vote.h"
 #include "p2p/complete.h"
+#include "p2p/wait.h"
 
 /* The place of this rank's etypes after those of the ranks before it. */
 static int take_turn(struct file *file, bool writes, int code, int64_t etypes, int64_t *offset)
@@ -58,9 +59,7 @@ static void prepare(struct transfer *transfer, int how, struct file *file, int64
 /* The ranks of an ordered access have just met, to take their turns. */
 static bool goes_alone(int how, const struct transfer *transfer)
 {
-    if (!(how & ACCESS_ALL))
-        return true;
-    return how & ACCESS_SHARED ? plan_never_merges(transfer->file) : exchange_try_skip(transfer);
+    return !(how & ACCESS_ALL) || (how & ACCESS_SHARED && plan_never_merges(transfer->file));
 }
 
 static int run_alone(struct transfer *transfer, int64_t *bytes)
@@ -71,7 +70,14 @@ static int run_alone(struct transfer *transfer, int64_t *bytes)
 
 static int run(int how, struct transfer *transfer, int64_t *bytes)
 {
-    return goes_alone(how, transfer) ? run_alone(transfer, bytes) : exchange_run(transfer, bytes);
+    if (goes_alone(how, transfer))
+        return run_alone(transfer, bytes);
+    struct request *request = exchange_start(transfer);
+    wait_for_request(request);
+    int code = request->error;
+    *bytes = request->bytes;
+    object_release(&request->object);
+    return code;
 }
 
 static void fill_status(MPI_Status *status, int64_t bytes)

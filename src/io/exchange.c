@@ -11,9 +11,6 @@
 #include "coll/scratch.h"
 #include "io/plan.h"
 #include "io/window.h"
-#include "p2p/wait.h"
-
-enum { FIRST_MEETINGS = 16 }; /* of a streak */
 
 struct exchange {
     struct coll coll;
@@ -284,15 +281,6 @@ static void free_patterns(struct pattern *patterns, int count)
     free(patterns);
 }
 
-static void number_call(struct coll *coll, const struct transfer *transfer)
-{
-    struct comm *comm = transfer->file->comm;
-    coll_init(coll, transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, comm,
-              0);
-    coll->envelope.key = coll_next_key(comm, CONTEXT_COLLECTIVE);
-    comm->collective_count++;
-}
-
 static void advance(struct request *request)
 {
     struct exchange *exchange = (struct exchange *)request;
@@ -307,7 +295,7 @@ static void advance(struct request *request)
     object_release(&file->object);
 }
 
-static struct exchange *begin(const struct transfer *transfer)
+struct request *exchange_start(const struct transfer *transfer)
 {
     static const struct request_type type = {.advance = advance};
     struct file *file = transfer->file;
@@ -317,7 +305,11 @@ static struct exchange *begin(const struct transfer *transfer)
                                   .transfer = *transfer,
                                   .index = -1,
                                   .window.shortfall.offset = DISK_LIMIT};
-    number_call(&exchange->coll, transfer);
+    coll_init(&exchange->coll,
+              transfer->writes ? COLLECTIVE_File_write_all : COLLECTIVE_File_read_all, file->comm,
+              0);
+    exchange->coll.envelope.key = coll_next_key(file->comm, CONTEXT_COLLECTIVE);
+    file->comm->collective_count++;
     exchange->coll.first = exchange->coll.next = plan_never_merges(file) ? meet : gather_summaries;
     object_retain(&file->object);
     file->exchanges++;
@@ -326,47 +318,5 @@ static struct exchange *begin(const struct transfer *transfer)
     advance(request);
     request->pending--;
     request_keep_alive(request);
-    return exchange;
-}
-
-struct request *exchange_start(const struct transfer *transfer)
-{
-    /* Ranks would learn its plan at different points among their later calls. */
-    if (!plan_never_merges(transfer->file))
-        transfer->file->streak = 0;
-    return &begin(transfer)->coll.request;
-}
-
-int exchange_run(const struct transfer *transfer, int64_t *bytes)
-{
-    struct exchange *exchange = begin(transfer);
-    struct request *request = &exchange->coll.request;
-    wait_for_request(request);
-    if (exchange->plan.aggregators)
-        transfer->file->streak = 0;
-    int code = request->error;
-    *bytes = request->bytes;
-    object_release(&request->object);
-    return code;
-}
-
-/* Between two ranks a meeting may cost several times the access. So two that have kept reading, or
- * kept writing, with nothing to merge mostly stop meeting. Both count the same calls, and decide
- * alike. If their calls differ, one of them ends its streak and waits for the other, which meets
- * again before it has forgotten that call. So the mismatch is still found. */
-bool exchange_try_skip(const struct transfer *transfer)
-{
-    struct file *file = transfer->file;
-    if (file->streak_writes != transfer->writes)
-        file->streak = 0;
-    file->streak_writes = transfer->writes;
-    file->streak++;
-    if (file->comm->size > 2 || file->streak <= FIRST_MEETINGS ||
-        file->streak % HISTORY_LENGTH == 0 || check_is_strict())
-        return false;
-    struct coll coll;
-    number_call(&coll, transfer);
-    coll_describe(&coll, span_of_bytes(NULL, 0));
-    history_add(&coll.envelope);
-    return true;
+    return request;
 }

@@ -4,11 +4,7 @@
 
 #include "io/transfer.h"
 
-/* Each access asks this first. After `true` the rank moves its own data, and meets no other. */
-bool exchange_try_skip(const struct transfer *transfer);
-
-/* These take over a transfer that has begun, and end it. A request gets its outcome and bytes. */
-int exchange_run(const struct transfer *transfer, int64_t *bytes);
+/* Takes over a transfer that has begun, and ends it. The request gets its outcome and its bytes. */
 struct request *exchange_start(const struct transfer *transfer);
 
 #endif

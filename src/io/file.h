@@ -24,9 +24,6 @@ struct file {
     int hosts;
     int *aggregators; /* all ranks: the first of each host, then the second of each, and so on */
     int exchanges;    /* the collective accesses under way */
-    /* The latest collective calls, as far as all were accesses one way that merged nothing. */
-    uint64_t streak;
-    bool streak_writes;
 
     /* A split collective that awaits its end. */
     struct split {

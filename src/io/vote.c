@@ -37,7 +37,6 @@ int vote_hold(struct file *file, enum collective_kind kind, struct vote vote)
     struct ballot mine = {vote.code != MPI_SUCCESS, vote.number, vote.same, vote.own,
                           file->shared.count};
     struct ballot *ballots = memory_array(file->comm->size, sizeof mine);
-    file->streak = 0;
     int code = coll_allgather_bytes(kind, &mine, ballots, sizeof mine, file->comm);
     for (int rank = 0; !code && rank < file->comm->size; rank++) {
         file->shared.count = max64(file->shared.count, ballots[rank].shared_count);

@@ -47,20 +47,6 @@ class Chapters(SceneTest):
         rows = ["rank 0 @write MPI_File_write_all...", "rank 1 @read MPI_File_read_all..."]
         self.fails("file_calls_differ", 2, "tutti: ranks ...", *rows)
 
-    def test_calls_on_a_file_that_differ_after_many_alike(self):
-        rows = [
-            "rank 0 @usual_write MPI_File_write_all...",
-            "rank 1 @late_read MPI_File_read_all...",
-        ]
-        self.fails("file_calls_differ_late", 2, "tutti: ranks ...", *rows)
-
-    def test_a_call_on_a_file_that_one_rank_leaves_out(self):
-        rows = [
-            "rank 0 @extra_write MPI_File_write_all...",
-            "rank 1 @early_close MPI_File_close...",
-        ]
-        self.fails("file_call_left_out", 2, "tutti: ranks ...", *rows)
-
     def test_a_deadlock_through_a_file(self):
         rows = [
             "rank 0 @hold_up MPI_Recv...",

@@ -108,26 +108,6 @@ SCENE(file_calls_differ)
         MPI_File_read_all(file, in, 1, MPI_INT, IGNORE); /* @read */
 }
 
-/* By then the ranks no longer meet in each call. */
-SCENE(file_calls_differ_late)
-{
-    MPI_File file = open_file();
-    for (int i = 0; i < 1000; i++) {
-        if (rank == 0 || i != 130)
-            MPI_File_write_all(file, out, 1, MPI_INT, IGNORE); /* @usual_write */
-        else
-            MPI_File_read_all(file, in, 1, MPI_INT, IGNORE); /* @late_read */
-    }
-}
-
-SCENE(file_call_left_out)
-{
-    MPI_File file = open_file();
-    for (int i = rank; i < 50; i++)
-        MPI_File_write_all(file, out, 1, MPI_INT, IGNORE); /* @extra_write */
-    MPI_File_close(&file);                                 /* @early_close */
-}
-
 SCENE(file_deadlock)
 {
     MPI_File file = open_file();
