@@ -24,7 +24,7 @@ static void gather(int form, int side, MPI_Comm inter, MPI_Datatype spaced)
     int rank, others, counts[MOST], starts[MOST], total = 0;
     MPI_Comm_rank(inter, &rank);
     MPI_Comm_remote_size(inter, &others);
-    int step = 1 + rank % 2;
+    int step = rank % 2 ? 2 : 1;
     for (int i = 0; i < others; i++) {
         int from = step == 1 ? i : others - 1 - i;
         starts[from] = total;
