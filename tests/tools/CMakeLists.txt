@@ -12,3 +12,4 @@ foreach(module IN LISTS modules)
     ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR} LABELS tools TIMEOUT 300)
 endforeach()
 set_property(TEST tools/random APPEND PROPERTY LABELS property)
+set_property(TEST tools/random PROPERTY TIMEOUT 3600) # FUZZ_SCALE lengthens it
