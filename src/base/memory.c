@@ -7,6 +7,14 @@
 
 enum { ALWAYS_MAPPED_BYTES = 32 * 1024 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
 
+/* Borrowed blocks of these lengths are kept, in classes that double. Each has room for a header. */
+enum {
+    LEAST_KEPT_BYTES = 8 * 1024,
+    KEPT_CLASSES = 5,
+    HEADER_BYTES = 256,
+    KEPT_BYTES_PER_CLASS = 2 * 1024 * 1024
+};
+
 static void *checked(void *block, size_t count, size_t size)
 {
     if (!block)
@@ -43,4 +51,31 @@ void *memory_copy_of(const void *block, size_t bytes)
 char *memory_copy_of_string(const char *text)
 {
     return memory_copy_of(text, strlen(text) + 1);
+}
+
+/* NULL for a length that is not kept. */
+static struct recycler *class_of(size_t bytes)
+{
+    static struct recycler classes[KEPT_CLASSES];
+    for (int i = 0; bytes > LEAST_KEPT_BYTES + HEADER_BYTES && i < KEPT_CLASSES; i++) {
+        classes[i].size = ((size_t)LEAST_KEPT_BYTES << (i + 1)) + HEADER_BYTES;
+        if (bytes <= classes[i].size)
+            return &classes[i];
+    }
+    return NULL;
+}
+
+void *memory_borrow(size_t bytes)
+{
+    struct recycler *class = class_of(bytes);
+    return class ? recycler_take(class) : memory_allocate(bytes);
+}
+
+void memory_return(void *block, size_t bytes)
+{
+    struct recycler *class = class_of(bytes);
+    if (class && class->count * class->size < KEPT_BYTES_PER_CLASS)
+        recycler_give(class, block);
+    else
+        free(block);
 }

@@ -13,6 +13,11 @@ NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL void *memory_copy_of(const void *block, size_t bytes);
 NEVER_NULL char *memory_copy_of_string(const char *text);
 
+/* For blocks that come and go with each message. The C library would return long ones to the
+ * kernel, and their pages would fault again at each use. Both calls need the library's lock. */
+NEVER_NULL void *memory_borrow(size_t bytes);
+void memory_return(void *block, size_t bytes);
+
 /* Keeps some freed blocks of one size for reuse, for objects made once per message. */
 struct recycler {
     size_t size;

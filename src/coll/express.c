@@ -162,6 +162,7 @@ static NO_INLINE void receive_as_usual(struct round *round, bool is_exchange)
 static ALWAYS_INLINE bool receive_from(struct round *round, uint32_t senders, bool is_exchange)
 {
     round->senders = senders;
+    express_calls++;
     express_serve_others();
     if (LIKELY(!(round->has_request && round->request.pending) && watch(round, is_exchange)))
         return true;

@@ -17,7 +17,7 @@ enum {
     EXPRESS_POLLS = WAIT_EAGER_POLLS + 64,
     /* A run of express calls must not starve the other queues, windows and collectives. Nor may it
      * drain them, or nothing would hold back a sender that is faster than its receiver. */
-    EXPRESS_FRAMES_PER_PASS = 32
+    EXPRESS_CALLS_PER_PASS = 32
 };
 
 enum sighting { SIGHTED_NOTHING, SIGHTED_MESSAGE, SIGHTED_OTHER };
@@ -29,12 +29,14 @@ struct glimpse {
     struct reader *reader;
 };
 
-extern unsigned express_frames; /* read in place since the last pass of express_serve_others */
+/* Since the last such pass. A receive counts only if it reads in place, so that the messages which
+ * passes put aside are used up. */
+extern unsigned express_calls;
 
 static inline void express_serve_others(void)
 {
-    if (UNLIKELY(express_frames >= EXPRESS_FRAMES_PER_PASS)) {
-        express_frames = 0;
+    if (UNLIKELY(express_calls >= EXPRESS_CALLS_PER_PASS)) {
+        express_calls = 0;
         wait_make_pass();
     }
 }
@@ -115,7 +117,6 @@ static ALWAYS_INLINE enum sighting express_look(const struct endpoint *sender,
 /* Drops a message whose data has been read. There must have been no progress since its glimpse. */
 static ALWAYS_INLINE void express_take(const struct glimpse *glimpse)
 {
-    express_frames += glimpse->reader != NULL;
     if (LIKELY(glimpse->reader))
         reader_consume(glimpse->reader, CONTAINER_OF(glimpse->envelope, struct frame, body));
     else

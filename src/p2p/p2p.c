@@ -117,6 +117,7 @@ static ALWAYS_INLINE bool receive_express(const struct operation *receive, struc
     span_write(&receive->data, 0, glimpse.envelope->bytes, glimpse.data);
     status_describe(status, glimpse.envelope);
     express_take(&glimpse);
+    express_calls += glimpse.reader != NULL;
     if (UNLIKELY(glimpse.reader == readers.first))
         readers.first = readers.each;
     return true;

@@ -91,7 +91,7 @@ static const struct envelope *probe_express(const struct match_key *pattern, int
         !match_keys(pattern, &envelope->key))
         return NULL;
     progress_observe_frame(frame);
-    express_frames++;
+    express_calls++;
     if (!sender)
         readers.first = reader;
     return envelope;

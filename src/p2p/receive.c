@@ -57,6 +57,11 @@ const char *receive_whole_data(struct early_message *message)
                                                                      : NULL;
 }
 
+static size_t message_bytes(const struct message_extent *extent)
+{
+    return sizeof(struct early_message) + sizeof *extent + extent->eager_bytes;
+}
+
 static void message_free(struct early_message *message)
 {
     if (message->is_inline) {
@@ -64,7 +69,7 @@ static void message_free(struct early_message *message)
                       message);
     } else {
         count_unmatched(-extent_of(message)->eager_bytes);
-        free(message);
+        memory_return(message, message_bytes(extent_of(message)));
     }
 }
 
@@ -245,8 +250,7 @@ void receive_handle_lead(const struct frame *frame)
                        frame_payload(frame));
         return;
     }
-    struct early_message *message =
-        memory_allocate(sizeof *message + sizeof extent + extent.eager_bytes);
+    struct early_message *message = memory_borrow(message_bytes(&extent));
     *extent_of(message) = extent;
     memcpy(eager_part_of(message), frame_payload(frame), extent.arrived);
     count_unmatched(extent.eager_bytes);

@@ -46,7 +46,7 @@ struct follower {
 
 bool wait_is_crowded;
 uint64_t wait_sleeps;
-unsigned express_frames;
+unsigned express_calls;
 
 static bool some_thread_polls;
 /* Whether two have ever waited at once. Then the poller may be keeping one from its core. */
