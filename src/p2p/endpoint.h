@@ -19,6 +19,7 @@ struct endpoint {
     /* Where FRAME_FRAGMENTs go: one of these, or neither between messages. */
     struct receive *arriving_receive;
     struct unexpected_message *arriving_message;
+    int64_t arriving_offset, arriving_end; /* of the next, and of that message's eager part */
 
     /* See flow.h. As a sender: */
     unsigned window_start; /* in `channel.traffic` */

@@ -182,9 +182,9 @@ static void clear_to_send(struct receive *receive, struct endpoint *sender,
     receive->send = extent->rts.send;
     const struct bulk_operations *bulk = sender->channel.transport->bulk;
     if (!bulk || !extent->rts.allows_bulk || !lands_in_place(receive) ||
-        extent->arrived == extent->length ||
-        !bulk->receive(&sender->channel, span_address(&receive->data) + extent->arrived,
-                       extent->length - extent->arrived,
+        extent->eager_bytes == extent->length ||
+        !bulk->receive(&sender->channel, span_address(&receive->data) + extent->eager_bytes,
+                       extent->length - extent->eager_bytes,
                        extent->rts.allows_pieces && progress_thread_is_available(), send_cts,
                        finish_bulk, receive))
         endpoint_reply(
@@ -214,7 +214,8 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
             receive->arrived_when_seen = -1;
             list_append(&receives_pullable, &receive->entry.link);
         }
-    } else if (extent->arrived < extent->eager_bytes) {
+    }
+    if (extent->arrived < extent->eager_bytes) {
         endpoint_of(peer)->arriving_receive = receive;
         endpoint_of(peer)->arriving_message = NULL;
     }
@@ -295,6 +296,10 @@ void receive_handle_first(const struct arrival *arrival)
                                     .arrived = first->fragment_bytes};
     if (first->is_rendezvous)
         extent.rts = first->rts;
+    if (extent.arrived < extent.eager_bytes) {
+        endpoint_of(arrival->peer)->arriving_offset = extent.arrived;
+        endpoint_of(arrival->peer)->arriving_end = extent.eager_bytes;
+    }
     if (receive) {
         take_beginning(receive, arrival->peer, &first->envelope, &extent, arrival->payload);
         return;
@@ -329,17 +334,18 @@ void receive_handle_fragment(const struct arrival *arrival)
     const struct fragment_body *fragment = arrival->body;
     struct endpoint *endpoint = endpoints[arrival->peer];
     struct receive *receive = endpoint->arriving_receive;
+    struct unexpected_message *message = endpoint->arriving_message;
+    endpoint->arriving_offset += fragment->bytes;
+    if (endpoint->arriving_offset == endpoint->arriving_end) {
+        endpoint->arriving_receive = NULL;
+        endpoint->arriving_message = NULL;
+    }
     if (receive) {
-        if (receive->arrived + fragment->bytes == receive->length)
-            endpoint->arriving_receive = NULL;
         take_fragment(receive, arrival);
         return;
     }
-    struct unexpected_message *message = endpoint->arriving_message;
     memcpy(eager_part_of(message) + fragment->offset, arrival->payload, fragment->bytes);
     extent_of(message)->arrived += fragment->bytes;
-    if (extent_of(message)->arrived == extent_of(message)->eager_bytes)
-        endpoint->arriving_message = NULL;
 }
 
 static bool is_next_fragment(const struct fragment_body *fragment, int64_t arrived, int64_t length)
@@ -354,10 +360,8 @@ static bool expects_fragment(const struct receive *receive, const struct fragmen
 
 static bool expects_more(const struct endpoint *sender, const struct fragment_body *fragment)
 {
-    if (!sender->arriving_message)
-        return expects_fragment(sender->arriving_receive, fragment);
-    const struct message_extent *extent = extent_of(sender->arriving_message);
-    return is_next_fragment(fragment, extent->arrived, extent->eager_bytes);
+    return (sender->arriving_receive || sender->arriving_message) &&
+           is_next_fragment(fragment, sender->arriving_offset, sender->arriving_end);
 }
 
 static bool first_is_sound(const struct first_body *first, int64_t payload_bytes)
@@ -365,7 +369,7 @@ static bool first_is_sound(const struct first_body *first, int64_t payload_bytes
     return first->fragment_bytes == payload_bytes && first->fragment_bytes <= first->eager_bytes &&
            first->eager_bytes <= first->length && first->eager_bytes <= LONGEST_EAGER_BYTES &&
            !first->rts.claim.address &&
-           first->eager_bytes == (first->is_rendezvous ? payload_bytes : first->length);
+           (first->is_rendezvous || first->eager_bytes == first->length);
 }
 
 bool receive_finds_sound(const struct arrival *arrival)

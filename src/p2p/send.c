@@ -54,14 +54,14 @@ static ALWAYS_INLINE void *stage(struct channel *channel, const struct span *dat
 }
 
 static struct first_body *write_first(void *frame, const struct envelope *envelope, int64_t length,
-                                      int64_t fragment_bytes, bool is_rendezvous)
+                                      int64_t fragment_bytes)
 {
     struct first_body *first = frame;
     envelope_copy(&first->envelope, envelope);
     first->length = length;
     first->fragment_bytes = fragment_bytes;
-    first->eager_bytes = is_rendezvous ? fragment_bytes : length;
-    first->is_rendezvous = is_rendezvous;
+    first->eager_bytes = length;
+    first->is_rendezvous = false;
     return first;
 }
 
@@ -78,7 +78,7 @@ static ALWAYS_INLINE bool try_whole(struct endpoint *endpoint, const struct enve
     void *frame = stage(&endpoint->channel, data, 0, data->bytes, staged);
     if (!frame)
         return false;
-    write_first(frame, envelope, data->bytes, data->bytes, false);
+    write_first(frame, envelope, data->bytes, data->bytes);
     channel_publish_with(&endpoint->channel, frame, FRAME_FIRST | flags_of(staged),
                          &staged->payload);
     return true;
@@ -127,6 +127,28 @@ static void expose(struct send *send)
         channel->transport->pull->open(&send->claim, data, send->sent);
 }
 
+/* Sends that come in numbers keep the link busy for each other. */
+static int64_t head_start_of(const struct send *send)
+{
+    const struct channel *channel = &send->endpoint->channel;
+    return send->owner->is_blocking && !send->envelope.collective &&
+                   send->data.bytes > channel->traits->eager_limit &&
+                   !send->data.type->is_device_type && !channel_is_congested(channel)
+               ? channel->traits->head_start
+               : 0;
+}
+
+static void push_head_start(struct send *send, int64_t offset, int64_t bytes)
+{
+    struct channel *channel = &send->endpoint->channel;
+    struct payload payload = {0};
+    channel_allocate(channel, bytes, &payload);
+    span_read(&send->data, offset, bytes, payload.data);
+    struct fragment_body *body = channel_reserve(channel);
+    *body = (struct fragment_body){NULL, offset, bytes};
+    channel_publish_with(channel, body, FRAME_FRAGMENT, &payload);
+}
+
 static bool push_rts(struct send *send, struct staged *staged)
 {
     /* The first fragment travels with the RTS, to hide the round trip. But the RTS never waits for
@@ -144,15 +166,21 @@ static bool push_rts(struct send *send, struct staged *staged)
         if (!frame)
             return false;
     }
-    send->sent = send->claimed = bytes;
-    if (bytes < send->data.bytes && send->data.type->dense)
+    int64_t head_start = head_start_of(send);
+    send->sent = send->claimed = bytes + head_start;
+    if (send->sent < send->data.bytes && send->data.type->dense)
         expose(send);
-    write_first(frame, &send->envelope, send->data.bytes, bytes, true)->rts =
+    struct first_body *first = write_first(frame, &send->envelope, send->data.bytes, bytes);
+    first->eager_bytes = send->sent;
+    first->is_rendezvous = true;
+    first->rts =
         (struct rts){send, send->claim, send->bulk, send->bulk && progress_thread_is_available()};
     if (bytes)
         channel_publish_with(channel, frame, FRAME_FIRST | flags_of(staged), &staged->payload);
     else
         channel_publish(channel, frame, FRAME_FIRST);
+    if (head_start)
+        push_head_start(send, bytes, head_start);
     send->stage = SEND_AWAITING_CTS;
     list_remove(&send->link);
     list_append(&sends_awaiting_cts, &send->link);
@@ -169,7 +197,7 @@ static bool push_fragment(struct send *send, struct staged *staged)
     enum frame_kind kind = send->stage == SEND_STREAMING ? FRAME_DATA : FRAME_FRAGMENT;
     if (send->stage == SEND_UNSTARTED) {
         kind = FRAME_FIRST;
-        write_first(frame, &send->envelope, send->data.bytes, bytes, false);
+        write_first(frame, &send->envelope, send->data.bytes, bytes);
         flow_charge(send->endpoint, send->data.bytes);
         send->stage = SEND_EAGER;
     } else {

@@ -34,7 +34,10 @@ enum {
 struct transport_traits {
     int64_t eager_limit;       /* from EAGER_BYTES to LONGEST_EAGER_BYTES */
     int64_t largest_fragment;  /* that a payload can hold */
-    int64_t rts_payload_limit; /* the most data that is worth sending before a CTS */
+    int64_t rts_payload_limit; /* the most data that is worth sending with an RTS */
+    /* A lone send fills its wait for the CTS with a fragment of this length, if that is not 0. The
+     * transport always has room for one just after an RTS. */
+    int64_t head_start;
     int64_t (*best_fragment)(int64_t message_bytes);
     int fan_in; /* how many peers may send to one rank at once, each at full speed */
     double latency, message_cost, byte_cost; /* in nanoseconds */

@@ -186,9 +186,11 @@ static bool has_rdma(const struct fabric_endpoint *ofi)
 }
 
 /* A rendezvous pays from the length that a link could carry during its round trip. */
-static struct transport_traits traits_at(const struct fabric_costs *costs)
+static struct transport_traits traits_of(const struct provider_kind *kind)
 {
+    const struct fabric_costs *costs = kind->costs;
     struct transport_traits traits = record_traits;
+    traits.head_start = kind->uses_sockets ? RECORD_STREAM_BYTES : 0;
     if (!costs)
         return traits;
     traits.latency = costs->latency;
@@ -213,7 +215,7 @@ static struct provider_traits describe_offer(const struct fabric_endpoint *ofi)
                                     .uses_sockets = kind->uses_sockets,
                                     .is_hardware = kind->tier == TIER_HARDWARE,
                                     .has_rdma = has_rdma(ofi),
-                                    .transport = traits_at(kind->costs)};
+                                    .transport = traits_of(kind)};
 }
 
 static void keep_adapters(uint32_t usable, int first, int rail)
