@@ -2,9 +2,9 @@
 #include "base/cpu.h"
 #include "base/compiler.h"
 #include "base/integers.h"
+#include "base/linux.h"
 #include <string.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 int cpu_vector_width = 16;
 int64_t cpu_least_fetched = INT64_MAX;
@@ -53,11 +53,15 @@ void cpu_copy_past_caches(char *to, const char *from, int64_t bytes)
     int64_t done = (int64_t)(-(uintptr_t)to % CACHE_LINE);
     done = done < bytes ? done : bytes;
     memcpy(to, from, done);
-    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
+    cpu_fetch(from, 0, min64(bytes, CPU_FETCH_AHEAD));
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE) {
+        if (done + CPU_FETCH_AHEAD < bytes)
+            __builtin_prefetch(from + done + CPU_FETCH_AHEAD);
 #pragma GCC unroll 4
         for (int at = 0; at < CACHE_LINE; at += sizeof(__m128i))
             _mm_stream_si128((__m128i *)(to + done + at),
                              _mm_loadu_si128((const __m128i *)(from + done + at)));
+    }
     memcpy(to + done, from + done, bytes - done);
     _mm_sfence(); /* no later store orders these */
 }
@@ -79,11 +83,11 @@ void cpu_copy_past_caches(char *to, const char *from, int64_t bytes)
 
 bool cpu_outgrows_caches(int64_t bytes, int ranks_per_cache)
 {
-    static int64_t cache_bytes; /* asking takes long in a virtual machine */
-    if (bytes <= 1 << 20)
+    static int64_t cache_bytes;
+    if (bytes <= CPU_ALWAYS_CACHED)
         return false;
     if (!cache_bytes)
-        cache_bytes = sysconf(_SC_LEVEL3_CACHE_SIZE) | 1;
+        cache_bytes = linux_cache_bytes() | 1;
     /* Each rank has two buffers of that length, and other data too. */
     return bytes >= 2 * cache_bytes / 5 / (ranks_per_cache < 2 ? 2 : ranks_per_cache);
 }

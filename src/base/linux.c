@@ -332,6 +332,14 @@ struct cpu_counts linux_count_cpus(void)
                                count_list("/sys/devices/system/cpu", "online")};
 }
 
+/* sysconf will not do: on an AMD socket it adds up the caches of all dies. */
+int64_t linux_cache_bytes(void)
+{
+    char text[32];
+    linux_read_text("/sys/devices/system/cpu/cpu0", "cache/index3/size", text, sizeof text);
+    return strtoll(text, NULL, 10) * 1024;
+}
+
 int linux_distance_to_node(int node)
 {
     cpu_set_t allowed, online = read_list("/sys/devices/system/node", "online");

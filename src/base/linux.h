@@ -78,6 +78,7 @@ struct cpu_counts {
     int allowed, cache, socket, online;
 };
 struct cpu_counts linux_count_cpus(void);
+int64_t linux_cache_bytes(void); /* of one last-level cache, or 0 */
 
 /* From a NUMA node to the nearest CPU that this thread may use; 0 if that cannot be told. */
 int linux_distance_to_node(int node);

@@ -49,5 +49,5 @@ void coll_copy_span(struct coll *coll, const struct span *to, const struct span 
     if (!to->type->dense || !from->type->dense)
         datatype_copy(to->type, to->base, from->type, from->base, bytes);
     else if (span_address(to) != span_address(from))
-        copy_bytes(span_address(to), span_address(from), bytes);
+        move_bytes(span_address(to), span_address(from), bytes);
 }

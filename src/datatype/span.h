@@ -51,7 +51,20 @@ static ALWAYS_INLINE void copy_bytes(char *to, const char *from, int64_t bytes)
     }
 }
 
-/* The same for data that has just come from another rank. */
+void move_long_bytes(char *to, const char *from, int64_t bytes);
+
+/* memmove, for the whole of a transfer, which may be too long for the caches. */
+static ALWAYS_INLINE void move_bytes(char *to, const char *from, int64_t bytes)
+{
+    if (bytes <= 16)
+        copy_bytes(to, from, bytes);
+    else if (LIKELY(bytes <= CPU_ALWAYS_CACHED))
+        memmove(to, from, bytes);
+    else
+        move_long_bytes(to, from, bytes);
+}
+
+/* copy_bytes, for data that has just come from another rank. */
 static ALWAYS_INLINE void copy_arrived_bytes(char *to, const char *from, int64_t bytes)
 {
     if (bytes < cpu_least_fetched)

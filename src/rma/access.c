@@ -260,7 +260,7 @@ int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *ori
     if (!place)
         return put_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
                              target_count, target_datatype, win, request);
-    operation_move(place, origin_addr, origin_count * origin_datatype->size);
+    move_bytes(place, origin_addr, origin_count * origin_datatype->size);
     pace.has_written = true;
     return complete_at_once(win, request);
 }
@@ -290,7 +290,7 @@ int api_rget(void *origin_addr, int64_t origin_count, struct datatype *origin_da
     if (!place)
         return get_generally(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
                              target_count, target_datatype, win, request);
-    operation_move(origin_addr, place, origin_count * origin_datatype->size);
+    move_bytes(origin_addr, place, origin_count * origin_datatype->size);
     pace.latest_read = place;
     return complete_at_once(win, request);
 }

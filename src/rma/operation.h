@@ -26,23 +26,15 @@ struct access {
 void operation_copy_scattered(const struct span *to, const struct span *from);
 bool operation_compare_scattered(const struct span *target, const void *compare);
 
-/* A rank's buffer may overlap its own part of a window. */
-static ALWAYS_INLINE void operation_move(void *to, const void *from, int64_t bytes)
-{
-    if (bytes <= 16)
-        copy_bytes(to, from, bytes);
-    else
-        memmove(to, from, bytes);
-}
-
-/* Copies as many bytes as the shorter one has. */
+/* Copies as many bytes as the shorter one has. A rank's buffer may overlap its own part of a
+ * window. */
 static ALWAYS_INLINE void operation_copy(struct span to, struct span from)
 {
     int64_t bytes = min64(to.bytes, from.bytes);
     if (UNLIKELY(!to.type->dense || !from.type->dense))
         operation_copy_scattered(SPAN_SPILL(to), SPAN_SPILL(from));
     else
-        operation_move(span_address(&to), span_address(&from), bytes);
+        move_bytes(span_address(&to), span_address(&from), bytes);
 }
 
 /* Carries out an access whose target is at `base`. The caller makes it atomic. Returns whether it
