@@ -35,7 +35,8 @@ const struct setting settings_table[] = {
      "whether a thread makes progress while the program is outside MPI", .words = "0|1"},
     {"TUTTI_SLEEP", &settings.sleep, "whether a rank sleeps in a long wait",
      .words = "auto|never|always"},
-    {"TUTTI_RDMA", &settings.rdma, "whether adapters carry out puts and gets", .words = "0|1"},
+    {"TUTTI_RDMA", &settings.rdma, "whether adapters carry out puts and gets, and reach GPUs",
+     .words = "0|1"},
     {"TUTTI_INTERFACE", NULL, "the network interface between hosts", .text = &settings.interface},
 
     /* These have no place in `settings`: whoever needs one reads it. MPI_T lists those above. */

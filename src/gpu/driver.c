@@ -93,11 +93,17 @@ bool driver_locate(const void *address, struct allocation *allocation)
 {
     static const enum cuda_pointer_attribute attributes[] = {
         CUDA_POINTER_MEMORY_TYPE, CUDA_POINTER_RANGE_START, CUDA_POINTER_RANGE_SIZE,
-        CUDA_POINTER_BUFFER_ID,   CUDA_POINTER_CONTEXT,     CUDA_POINTER_DEVICE};
+        CUDA_POINTER_BUFFER_ID,   CUDA_POINTER_CONTEXT,     CUDA_POINTER_DEVICE,
+        CUDA_POINTER_IS_MANAGED};
     int type = 0;
     *allocation = (struct allocation){0};
-    void *values[] = {&type,           &allocation->start,   &allocation->bytes,
-                      &allocation->id, &allocation->context, &allocation->device};
+    void *values[] = {&type,
+                      &allocation->start,
+                      &allocation->bytes,
+                      &allocation->id,
+                      &allocation->context,
+                      &allocation->device,
+                      &allocation->is_managed};
     /* It fails before the program has started CUDA, when there is no device memory either. */
     return driver.cuPointerGetAttributes(ARRAY_LENGTH(values), attributes, values, address) == 0 &&
            type == CUDA_MEMORY_DEVICE;

@@ -34,6 +34,7 @@ struct allocation {
     uint64_t id;   /* never used again in this process; pinned memory has one too */
     void *context; /* NULL if it belongs to none, as memory from a pool does */
     int device;
+    int is_managed;
 };
 
 /* Returns whether the address is in such a block. The driver is loaded. */

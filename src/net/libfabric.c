@@ -160,15 +160,10 @@ static struct fi_info *take(struct fi_info **place)
     return offer;
 }
 
-/* Asking all providers for FI_RMA would lose those that lack it, and change how TCP is driven. So
- * only the best is asked again. Its new offers go first, and so hide its others. */
-static void add_offers_with_rdma(uint32_t version, struct fi_info *needs)
+/* New offers go first, and so hide their provider's others. */
+static void add_offers(uint32_t version, const struct fi_info *needs)
 {
-    struct fi_info **best = find_best(NULL, true), *more;
-    if (!settings.rdma || !best || !libfabric_kind_of(*best)->has_rdma)
-        return;
-    needs->caps |= FI_RMA;
-    needs->fabric_attr->prov_name = strdup((*best)->fabric_attr->prov_name);
+    struct fi_info *more;
     if (libfabric.getinfo(version, NULL, NULL, 0, needs, &more))
         return;
     struct fi_info *last = more;
@@ -178,7 +173,24 @@ static void add_offers_with_rdma(uint32_t version, struct fi_info *needs)
     offers = more;
 }
 
-void libfabric_load(void)
+/* Asking all providers for FI_RMA or FI_HMEM would lose those that lack it, and change how TCP is
+ * driven. So only the best is asked again. */
+static void add_offers_with_rdma(uint32_t version, struct fi_info *needs, bool has_gpus)
+{
+    struct fi_info **best = find_best(NULL, true);
+    if (!settings.rdma || !best || !libfabric_kind_of(*best)->has_rdma)
+        return;
+    needs->caps |= FI_RMA;
+    needs->fabric_attr->prov_name = strdup((*best)->fabric_attr->prov_name);
+    add_offers(version, needs);
+    if (!has_gpus)
+        return;
+    needs->caps |= FI_HMEM;
+    needs->domain_attr->mr_mode |= FI_MR_HMEM;
+    add_offers(version, needs);
+}
+
+void libfabric_load(bool has_gpus)
 {
     void *library = open_keeping_signals();
     libfabric = (struct libfabric){find(library, "fi_version"), find(library, "fi_getinfo"),
@@ -189,7 +201,7 @@ void libfabric_load(void)
         version = libfabric.version();
     struct fi_info *needs = describe_needs();
     int result = libfabric.getinfo(version, NULL, NULL, 0, needs, &offers);
-    add_offers_with_rdma(version, needs);
+    add_offers_with_rdma(version, needs, has_gpus);
     libfabric.freeinfo(needs);
     if (result) {
         const char *chosen = getenv("FI_PROVIDER");

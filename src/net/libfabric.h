@@ -40,7 +40,8 @@ struct provider_kind {
 
 const struct provider_kind *libfabric_kind_of(const struct fi_info *offer);
 
-void libfabric_load(void);
+/* With `has_gpus`, it prefers offers that can reach them. */
+void libfabric_load(bool has_gpus);
 
 /* Of the best offer that is left. */
 bool libfabric_needs_route(void);

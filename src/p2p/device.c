@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "datatype/device.h"
 #include "gpu/block.h"
-#include "transport/transport.h"
 
 /* Between ranks that share a GPU, a copy on it waits for a switch of contexts. Up to this length
  * the way through the host is faster. */
@@ -173,6 +172,23 @@ struct ipc_wish device_prepare_receive(struct span *data, int64_t length, bool i
     relay_new(data, gpu);
     return (struct ipc_wish){is_local && length > EAGER_BYTES, is_faster_in_frames(&filled),
                              gpu->uuid_hash};
+}
+
+/* An adapter knows nothing of streams, but a copy of one byte takes its turn after them. */
+static void await_default_streams(struct relay *relay)
+{
+    start_copy(relay, PACKING, block_take_pinned(relay->gpu, STAGE_BYTES), 0, 1);
+    block_give(finish_copy(relay));
+}
+
+struct bulk_memory device_bulk_memory(const struct span *data, int64_t offset, int64_t end)
+{
+    struct allocation allocation;
+    if (((const struct device_type *)data->type)->move != move || !device_is_contiguous(data) ||
+        !driver_locate(span_address(data), &allocation) || allocation.is_managed)
+        return (struct bulk_memory){0};
+    await_default_streams(relay_of(data));
+    return (struct bulk_memory){span_address(data) + offset, end - offset, true, allocation.device};
 }
 
 bool device_grants(const struct span *data, const struct ipc_wish *wish)

@@ -4,12 +4,15 @@
  * moves many frames' worth at a time. But within a host, a receiver whose buffer is on a GPU says
  * so in its CTS. A sender on a GPU then packs the message into IPC buffers, a piece at a time, and
  * sends the handle of each. The receiver unpacks the piece, and answers with another CTS. Either
- * side may go over to frames at any piece. */
+ * side may go over to frames at any piece.
+ *
+ * Between hosts, a long contiguous message is a bulk transfer if the adapter reaches GPUs. */
 #ifndef P2P_DEVICE_H
 #define P2P_DEVICE_H
 
 #include "datatype/span.h"
 #include "gpu/ipc.h"
+#include "transport/transport.h"
 
 /* What a CTS says of the receiver's buffer. */
 struct ipc_wish {
@@ -25,6 +28,10 @@ bool device_prepare_send(struct span *data, bool is_local, int64_t *fragment_byt
 
 /* For a receive that knows its message's length. */
 struct ipc_wish device_prepare_receive(struct span *data, int64_t length, bool is_local);
+
+/* For a bulk transfer of any prepared data, from `offset` to `end`. It waits for the default
+ * stream. The memory is empty if an adapter cannot reach it. */
+struct bulk_memory device_bulk_memory(const struct span *data, int64_t offset, int64_t end);
 
 /* The others are for such prepared data that is on one GPU. */
 

@@ -2,6 +2,7 @@
 #include "p2p/endpoint.h"
 #include "base/memory.h"
 #include "net/dynamic_peer.h"
+#include "p2p/device.h"
 #include "progress/wait.h"
 
 struct waiting_reply {
@@ -82,4 +83,16 @@ bool endpoint_flush_replies(struct endpoint *endpoint)
         sent = true;
     }
     return sent;
+}
+
+struct bulk_memory endpoint_bulk_memory(const struct endpoint *endpoint, const struct span *data,
+                                        int64_t offset, int64_t end)
+{
+    if (offset == end || end > data->bytes)
+        return (struct bulk_memory){0};
+    if (data->type->is_device_type && endpoint->channel.traits->reaches_gpus)
+        return device_bulk_memory(data, offset, end);
+    return data->type->dense
+               ? (struct bulk_memory){span_address(data) + offset, .bytes = end - offset}
+               : (struct bulk_memory){0};
 }

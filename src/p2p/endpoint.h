@@ -56,4 +56,9 @@ void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct repl
 /* Sends waiting replies while there is room. Returns whether it sent any. */
 bool endpoint_flush_replies(struct endpoint *endpoint);
 
+/* Those bytes of a buffer, for a bulk transfer with the peer; or none, if they must go in frames.
+ */
+struct bulk_memory endpoint_bulk_memory(const struct endpoint *endpoint, const struct span *data,
+                                        int64_t offset, int64_t end);
+
 #endif

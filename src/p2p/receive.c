@@ -181,12 +181,12 @@ static void clear_to_send(struct receive *receive, struct endpoint *sender,
     receive->sender = sender;
     receive->send = extent->rts.send;
     const struct bulk_operations *bulk = sender->channel.transport->bulk;
-    if (!bulk || !extent->rts.allows_bulk || !lands_in_place(receive) ||
-        extent->eager_bytes == extent->length ||
-        !bulk->receive(&sender->channel, span_address(&receive->data) + extent->eager_bytes,
-                       extent->length - extent->eager_bytes,
-                       extent->rts.allows_pieces && progress_thread_is_available(), send_cts,
-                       finish_bulk, receive))
+    struct bulk_memory memory = {0};
+    if (bulk && extent->rts.allows_bulk && !receive->kernel)
+        memory = endpoint_bulk_memory(sender, &receive->data, extent->eager_bytes, extent->length);
+    if (!memory.bytes || !bulk->receive(&sender->channel, memory,
+                                        extent->rts.allows_pieces && progress_thread_is_available(),
+                                        send_cts, finish_bulk, receive))
         endpoint_reply(
             sender, FRAME_CTS,
             (struct reply_body){.send = receive->send, .receive = receive, .ipc_wish = wish});

@@ -115,16 +115,18 @@ static void finish_bulk(void *send, int64_t bytes)
     send_finish(send);
 }
 
-/* Lets the rest of a dense message move without going through frames. */
+/* Lets the rest of a contiguous message move without going through frames. */
 static void expose(struct send *send)
 {
-    const char *data = span_address(&send->data);
     const struct channel *channel = &send->endpoint->channel;
-    if (channel->transport->bulk)
-        send->bulk = channel->transport->bulk->prepare(
-            channel, data + send->sent, send->data.bytes - send->sent, finish_bulk, send);
-    else if (channel->transport->pull && !send->owner->is_blocking)
-        channel->transport->pull->open(&send->claim, data, send->sent);
+    if (channel->transport->bulk) {
+        struct bulk_memory memory =
+            endpoint_bulk_memory(send->endpoint, &send->data, send->sent, send->data.bytes);
+        if (memory.bytes)
+            send->bulk = channel->transport->bulk->prepare(channel, memory, finish_bulk, send);
+    } else if (channel->transport->pull && !send->owner->is_blocking && send->data.type->dense) {
+        channel->transport->pull->open(&send->claim, span_address(&send->data), send->sent);
+    }
 }
 
 /* Sends that come in numbers keep the link busy for each other. */
@@ -168,7 +170,7 @@ static bool push_rts(struct send *send, struct staged *staged)
     }
     int64_t head_start = head_start_of(send);
     send->sent = send->claimed = bytes + head_start;
-    if (send->sent < send->data.bytes && send->data.type->dense)
+    if (send->sent < send->data.bytes)
         expose(send);
     struct first_body *first = write_first(frame, &send->envelope, send->data.bytes, bytes);
     first->eager_bytes = send->sent;

@@ -10,7 +10,7 @@
     for (const struct transport *const *each = transports; *each; each++)
 
 const struct transport_traits *host_traits, *network_traits, *between_jobs_traits;
-bool network_wants_polling;
+bool network_wants_polling, network_joins_gpus;
 atomic_uint transports_polled;
 
 static const struct transport *transport_for(int peer)

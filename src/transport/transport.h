@@ -39,7 +39,8 @@ struct transport_traits {
      * transport always has room for one just after an RTS. */
     int64_t head_start;
     int64_t (*best_fragment)(int64_t message_bytes);
-    int fan_in; /* how many peers may send to one rank at once, each at full speed */
+    int fan_in;        /* how many peers may send to one rank at once, each at full speed */
+    bool reaches_gpus; /* in bulk transfers; peers need not agree on that */
     double latency, message_cost, byte_cost; /* in nanoseconds */
 };
 
@@ -84,6 +85,14 @@ struct arrival {
  * other's. The receiver posts its buffer and grants it to the sender, whole or piece by piece. */
 struct bulk;
 
+/* Contiguous memory, which may be on a GPU only if the traits say so. */
+struct bulk_memory {
+    char *data;
+    int64_t bytes;
+    bool is_on_gpu;
+    int device; /* as CUDA numbers them */
+};
+
 struct bulk_grant {
     uint64_t first_tag;
     int64_t bytes; /* that follow those of the earlier grants; 0 if there is no grant */
@@ -98,13 +107,13 @@ typedef void bulk_handler(void *argument, int64_t bytes);
 
 struct bulk_operations {
     /* Returns NULL if the memory cannot be used. The data must then go in frames. */
-    struct bulk *(*prepare)(const struct channel *, const void *data, int64_t bytes,
-                            bulk_handler *handler, void *argument);
+    struct bulk *(*prepare)(const struct channel *, struct bulk_memory, bulk_handler *handler,
+                            void *argument);
     void (*discard)(struct bulk *);
     bool (*send)(struct bulk *, struct bulk_grant); /* false if the grant makes no sense */
     /* Fails if the memory cannot be used, or too many receives are posted. Otherwise it makes the
      * first grant. Polls may make more, but only if `allows_pieces`. */
-    bool (*receive)(const struct channel *, void *data, int64_t bytes, bool allows_pieces,
+    bool (*receive)(const struct channel *, struct bulk_memory, bool allows_pieces,
                     bulk_granter *granter, bulk_handler *handler, void *argument);
 };
 
@@ -223,6 +232,9 @@ const struct rdma_operations *transport_rdma(void);
 
 /* Whether the network is so fast that waking a sleeper would cost many messages' time. */
 extern bool network_wants_polling;
+
+/* Whether the job's hosts are likely to have GPUs. All of its ranks agree on that. */
+extern bool network_joins_gpus;
 
 /* A bit for each place in the table whose transport must be polled. */
 extern atomic_uint transports_polled;

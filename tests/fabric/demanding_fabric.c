@@ -9,10 +9,12 @@
  *   pinning     long buffers cannot be registered
  *   own_keys    the caller must choose short keys, and every other one is taken
  *   emulation   efa says that it emulates writes
+ *   no_cuda     it has FI_HMEM, but was built without CUDA
  *   closed      the provider that poses cannot be opened
  *
  * With POSE_AS, tcp;ofi_rxm takes that name, and has a fabric and a queue like psm3's over TCP. The
- * process then ends by printing its counts of transfers. As efa it counts by virtual addresses. */
+ * process then ends by printing its counts of transfers. As efa it counts by virtual addresses.
+ * It offers FI_HMEM, and reaches the memory of the CUDA driver's double. */
 #include "base/linux.h"
 #include "p2p/protocol.h"
 #include "transport/ofi/packet.h"
@@ -35,6 +37,7 @@ enum { ADDRESS_BITS = 48, OWN_KEY_BYTES = 3, HOLD_TIME = 300 * MICROSECOND };
 struct registration {
     struct fid_mr mr;
     const char *start;
+    ptrdiff_t detour; /* from device memory to where the host can touch it */
     size_t bytes;
     uint64_t access;
     bool is_bound, is_enabled;
@@ -69,8 +72,8 @@ static struct fi_ops_mr *real_registrar;
 static struct fid *endpoint;
 static struct link held = LIST_INITIALIZER(held);
 static char *posing_fabric; /* its real name */
-static int injected_sends, tagged_sends, posted_receives, writes, reads, universe_size;
-static bool shares_receives, is_efa;
+static int injected_sends, tagged_sends, posted_receives, writes, reads, universe_size, gpu_regions;
+static bool shares_receives, is_efa, has_hmem;
 
 /* For a provider that needs no registration. */
 static struct registration all_memory = {.bytes = SIZE_MAX, .access = UINT64_MAX};
@@ -101,9 +104,10 @@ static bool poses(const struct fi_fabric_attr *fabric)
 __attribute__((destructor)) static void print_counts(void)
 {
     if (posing_fabric)
-        printf("%d injected, %d tagged, %d posted, universe %d, %s receives, %d writes, %d reads\n",
+        printf("%d injected, %d tagged, %d posted, universe %d, %s receives, %d writes, %d reads, "
+               "%d on GPUs\n",
                injected_sends, tagged_sends, posted_receives, universe_size,
-               shares_receives ? "shared" : "own", writes, reads);
+               shares_receives ? "shared" : "own", writes, reads, gpu_regions);
 }
 
 static int close_registration(struct fid *fid)
@@ -145,20 +149,36 @@ static int expose(struct fid *domain, struct registration *made)
                                &made->real, NULL);
 }
 
-static int register_memory(struct fid *domain, const void *start, size_t bytes, uint64_t access,
-                           uint64_t offset, uint64_t key, uint64_t flags, struct fid_mr **mr,
-                           void *context)
+static ptrdiff_t find_detour(const char *start, size_t bytes)
 {
+    char *(*reach)(const void *, size_t, bool) =
+        dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "reach");
+    DEMAND(has_hmem && reach && reach(start, bytes, true) && reach(start, bytes, true) != start);
+    gpu_regions++;
+    return reach(start, bytes, true) - start;
+}
+
+static int register_memory(struct fid *domain, const struct fi_mr_attr *wanted, uint64_t flags,
+                           struct fid_mr **mr)
+{
+    const char *start = wanted->mr_iov->iov_base;
+    size_t bytes = wanted->mr_iov->iov_len;
+    uint64_t access = wanted->access;
     static struct fi_ops operations = {.size = sizeof operations,
                                        .close = close_registration,
                                        .bind = bind_registration,
                                        .control = enable_registration};
-    DEMAND(domain && bytes && !offset && !flags && !context);
+    DEMAND(domain && bytes && wanted->iov_count == 1 && !wanted->offset && !flags);
+    if (wanted->iface == FI_HMEM_CUDA && mischief_is("no_cuda"))
+        return -FI_ENOSYS;
     if (mischief_is("pinning") && bytes > PINNED_LIMIT && access != (FI_WRITE | FI_READ))
         return -FI_ENOMEM;
     struct registration *made = malloc(sizeof *made);
-    *made = (struct registration){
-        {.fid.ops = &operations, made, key}, start, bytes, access, false, false, 0, NULL};
+    *made = (struct registration){{.fid.ops = &operations, made, wanted->requested_key},
+                                  start,
+                                  wanted->iface == FI_HMEM_CUDA ? find_detour(start, bytes) : 0,
+                                  bytes,
+                                  .access = access};
     int result = access & FI_REMOTE_WRITE ? expose(domain, made) : 0;
     if (result)
         free(made);
@@ -244,13 +264,19 @@ static ssize_t receive_packet(struct fid_ep *ep, void *data, size_t bytes, void 
     return count_if_posted(result, context);
 }
 
+static void *reachable(const void *data, const struct registration *registration)
+{
+    return (char *)data + (registration ? registration->detour : 0);
+}
+
 static ssize_t send_tagged(struct fid_ep *ep, const void *data, size_t bytes, void *descriptor,
                            fi_addr_t to, uint64_t tag, void *context)
 {
     DEMAND(tag >> TAG_BITS == 0);
     if (!admits(data, bytes, descriptor, FI_SEND, context))
         return -FI_EAGAIN;
-    ssize_t result = real_tagged.send(ep, data, bytes, NULL, to, tag, context);
+    ssize_t result =
+        real_tagged.send(ep, reachable(data, descriptor), bytes, NULL, to, tag, context);
     tagged_sends += result == 0;
     return count_if_posted(result, context);
 }
@@ -260,8 +286,9 @@ static ssize_t receive_tagged(struct fid_ep *ep, void *data, size_t bytes, void 
 {
     if (!admits(data, bytes, descriptor, FI_RECV, context))
         return -FI_EAGAIN;
-    return count_if_posted(real_tagged.recv(ep, data, bytes, NULL, from, tag, ignored, context),
-                           context);
+    return count_if_posted(
+        real_tagged.recv(ep, reachable(data, descriptor), bytes, NULL, from, tag, ignored, context),
+        context);
 }
 
 static int64_t now(void)
@@ -397,10 +424,11 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *offer, struc
 static int open_domain(struct fid_fabric *fabric, struct fi_info *offer, struct fid_domain **domain,
                        void *context)
 {
-    static struct fi_ops_mr registrar = {.size = sizeof registrar, .reg = register_memory};
+    static struct fi_ops_mr registrar = {.size = sizeof registrar, .regattr = register_memory};
     /* efa caches registrations only for a caller that makes none. */
     all_memory.is_enabled = is_efa = strcmp(offer->fabric_attr->prov_name, "efa") == 0;
     DEMAND(!(offer->domain_attr->mr_mode & FI_MR_LOCAL) == all_memory.is_enabled);
+    has_hmem = offer->caps & FI_HMEM;
     TRY(real_fabric.domain(fabric, undisguised(offer), domain, context));
     our_domain = real_domain = *(*domain)->ops;
     our_domain.cq_open = open_queue;
@@ -455,10 +483,16 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
     struct fi_fabric_attr poser = {.prov_name = POSER};
     if (hints->fabric_attr->prov_name && poses(hints->fabric_attr))
         real.fabric_attr = &poser;
+    struct fi_domain_attr domain = *hints->domain_attr;
+    DEMAND(!(hints->caps & FI_HMEM) || domain.mr_mode & FI_MR_HMEM);
+    domain.mr_mode &= ~FI_MR_HMEM;
+    real.domain_attr = &domain;
+    real.caps &= ~FI_HMEM;
     TRY(REAL(fi_getinfo)(version, node, service, flags, &real, info));
     for (struct fi_info *offer = *info; offer; offer = offer->next) {
         offer->handle = (struct fid *)REAL(fi_dupinfo)(offer);
         offer->mode = FI_CONTEXT2;
+        offer->caps |= hints->caps & FI_HMEM;
         offer->domain_attr->mr_mode = mr_mode;
         offer->rx_attr->size = RECEIVE_LIMIT;
         offer->ep_attr->max_msg_size = MESSAGE_LIMIT;

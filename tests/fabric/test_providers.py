@@ -98,3 +98,8 @@ class Providers(LoopbackTest):
     def test_hosts_with_different_providers(self):
         script = '[ "$PMI_RANK" = 0 ] && p=tcp || p=udp; FI_PROVIDER=$p exec "$@"'
         self.refuses("provider 'tcp.*', but host .* uses 'udp", "sh", "-c", script, "sh")
+
+    def test_gpu_buffers_go_to_an_adapter_that_reaches_them(self):
+        program = BUILD / "tests/gpu/test_gpu_messages"
+        self.assertRegex(self.posing("efa", program).stdout, r" [1-9]\d* on GPUs")
+        self.assertIn(" 0 on GPUs", self.posing("cxi", program, MISCHIEF="no_cuda").stdout)

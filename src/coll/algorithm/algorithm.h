@@ -84,8 +84,8 @@ enum { TRANSPOSED_SCAN_STEPS = 2 };
 void hierarchical_scan(struct coll *coll, struct span operand, struct span result,
                        bool is_exclusive, coll_step *then);
 
-/* Leaves `*flag` true only if it is true on all ranks. */
-void dissemination_and(struct coll *coll, bool *flag, coll_step *then);
+/* Leaves `*flag` true only if it is true on all members. */
+void dissemination_and(struct coll *coll, struct level level, bool *flag, coll_step *then);
 
 /* Between the groups of an intercommunicator. The `own` blocks of `local_senders` ranks of this
  * group reach all of the other, and `all` takes those of `remote_senders`. */
@@ -97,8 +97,9 @@ void inter_allgather(struct coll *coll, struct span own, int local_senders,
 void inter_reduce(struct coll *coll, struct span operand, int target, struct span answer,
                   coll_step *then);
 
-/* Any reduction of a struct coll_call, on GPUs. It needs a GPU from device_reduce_gpu on every
- * rank, and clears `*is_done` on all of them if some rank cannot take part after all. */
+/* Any reduction of a struct coll_call on one host, or a reduce or allreduce on several, on GPUs. It
+ * needs a GPU from device_reduce_gpu on every rank, and clears `*is_done` on all of them if some
+ * rank cannot take part after all. */
 struct gpu *device_reduce_gpu(const struct coll *coll);
 void device_reduce(struct coll *coll, bool *is_done, coll_step *then);
 

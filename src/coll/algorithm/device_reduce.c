@@ -1,15 +1,22 @@
-/* Every kind of reduction on the GPUs of one host, as a direct reduce-scatter over IPC buffers.
+/* Reductions on the GPUs of each host, as a direct reduce-scatter over IPC buffers.
  *
  * The vector goes in rounds. In each, a rank packs that part of its input into its buffer, which
  * all the others map. It takes one share of the part, combines that straight out of the buffers, in
  * the order of the usual algorithms, and writes it back to the buffer of every rank that wants it.
- * No other rank touches that share. After a barrier, each unpacks what it wants. */
+ * No other rank touches that share. After a barrier, each unpacks what it wants.
+ *
+ * Across hosts, the ranks that have the same share on each reduce it among them before they write
+ * it back. So a host has as many shares as the narrowest has ranks. Members are this host's ranks.
+ */
 #include "base/error.h"
 #include "coll/algorithm/algorithm.h"
 #include "coll/algorithm/scan_table.h"
 #include "coll/call.h"
+#include "coll/pipelined/pipelined.h"
 #include "coll/scratch.h"
 #include "datatype/device.h"
+#include "datatype/device_type.h"
+#include "datatype/named.h"
 #include "gpu/block.h"
 #include "gpu/ipc.h"
 #include "op/device_kernel.h"
@@ -31,6 +38,7 @@ struct member {
 
 struct device_reduce {
     bool *is_done;
+    struct grid grid;
     struct device_kernel kernel;
     struct ipc_buffer buffer;
     struct block *work;          /* or NULL */
@@ -66,6 +74,16 @@ struct gpu *device_reduce_gpu(const struct coll *coll)
     return gpu ? gpu : device_gpu_of(&output);
 }
 
+static struct level level_of_members(const struct coll *coll)
+{
+    return grid_host_level(&((const struct device_reduce *)coll->state)->grid);
+}
+
+static int member_count(const struct coll *coll)
+{
+    return level_of_members(coll).count;
+}
+
 static char *work_slot(const struct device_reduce *state, int index)
 {
     return state->work ? state->work->memory + index * state->slot_bytes : NULL;
@@ -76,7 +94,7 @@ static char *work_slot(const struct device_reduce *state, int index)
 static const char *combine_run(const struct coll *coll, int first, int width, char *into, int slot)
 {
     const struct device_reduce *state = coll->state;
-    while (width > 1 && first + width / 2 >= coll->size)
+    while (width > 1 && first + width / 2 >= member_count(coll))
         width /= 2;
     if (width == 1)
         return state->members[first].buffer + state->segment.offset;
@@ -89,7 +107,7 @@ static const char *combine_run(const struct coll *coll, int first, int width, ch
 
 static int levels_of(const struct coll *coll)
 {
-    return coll->size > 1 ? 32 - __builtin_clz(coll->size - 1) : 0;
+    return member_count(coll) > 1 ? 32 - __builtin_clz(member_count(coll) - 1) : 0;
 }
 
 /* The part of the vector that a rank's output is for. */
@@ -114,25 +132,36 @@ static struct coll_segment wanted_by(const struct coll *coll, int rank, struct c
         .offset = from, .bytes = min64(start + output.bytes, part.offset + part.bytes) - from};
 }
 
-static void deliver(const struct device_reduce *state, int rank, struct coll_segment part,
+static void deliver(const struct device_reduce *state, int member, struct coll_segment part,
                     const char *result)
 {
-    char *to = state->members[rank].buffer + part.offset;
+    char *to = state->members[member].buffer + part.offset;
     const char *from = result + (part.offset - state->segment.offset);
     if (part.bytes > 0 && to != from)
         gpu_copy(state->kernel.gpu, to, from, part.bytes);
 }
 
+static void deliver_to_all(const struct coll *coll, const char *result)
+{
+    const struct device_reduce *state = coll->state;
+    struct level members = level_of_members(coll);
+    for (int i = 0; i < members.count; i++) {
+        int member = (members.me + i) % members.count;
+        deliver(state, member, wanted_by(coll, level_member(&members, member), state->segment),
+                result);
+    }
+}
+
 static void reduce_segment(const struct coll *coll)
 {
     const struct device_reduce *state = coll->state;
-    int first = coll_kind(coll) == COLLECTIVE_Reduce ? coll_call_of(coll)->root : coll->rank;
+    bool is_final = state->grid.host_count == 1;
+    int keeper = is_final && coll_kind(coll) == COLLECTIVE_Reduce ? coll_call_of(coll)->root
+                                                                  : state->grid.my_nth;
     const char *result = combine_run(coll, 0, 1 << levels_of(coll),
-                                     state->members[first].buffer + state->segment.offset, 0);
-    for (int i = 0; i < coll->size; i++) {
-        int rank = (first + i) % coll->size;
-        deliver(state, rank, wanted_by(coll, rank, state->segment), result);
-    }
+                                     state->members[keeper].buffer + state->segment.offset, 0);
+    if (is_final)
+        deliver_to_all(coll, result);
 }
 
 static void start_kernel(const struct coll *coll, const char *left, const char *right, char *out)
@@ -169,13 +198,29 @@ static int64_t grain_of(const struct coll *coll)
 
 static int64_t share_bytes_of(const struct coll *coll, int64_t round_bytes)
 {
-    return round_up(divide_up(round_bytes, coll->size), grain_of(coll));
+    const struct device_reduce *state = coll->state;
+    return round_up(divide_up(round_bytes, state->grid.narrowest), grain_of(coll));
+}
+
+/* Its length may be negative. */
+static struct coll_segment own_share(const struct coll *coll)
+{
+    const struct device_reduce *state = coll->state;
+    int64_t bytes = share_bytes_of(coll, state->round.bytes), start = state->grid.my_nth * bytes;
+    return (struct coll_segment){start, min64(bytes, state->round.bytes - start)};
+}
+
+static void barrier(struct coll *coll, coll_step *then)
+{
+    dissemination_and(coll, level_of_members(coll), ((struct device_reduce *)coll->state)->is_done,
+                      then);
 }
 
 static bool map_all(const struct coll *coll)
 {
     const struct device_reduce *state = coll->state;
-    for (struct member *member = state->members; member < state->members + coll->size; member++)
+    for (struct member *member = state->members; member < state->members + member_count(coll);
+         member++)
         if (!(member->buffer = ipc_import(state->kernel.gpu, &member->exports.ipc_handle)))
             return false;
     return true;
@@ -216,7 +261,36 @@ static void unpack_round(struct coll *coll)
         device_copy(&part, &packed);
     }
     if (pack_next_round(coll))
-        dissemination_and(coll, state->is_done, combine); /* as a barrier */
+        barrier(coll, combine);
+}
+
+static void check_mappings(const struct coll *coll)
+{
+    if (!map_all(coll)) /* a rank's messages from another context may have unmapped its buffer */
+        error_die("cannot map the GPU buffer of another rank a second time");
+}
+
+static void deliver_share(struct coll *coll)
+{
+    struct device_reduce *state = coll->state;
+    check_mappings(coll);
+    state->segment = own_share(coll);
+    gpu_enter(state->kernel.gpu);
+    deliver_to_all(coll, state->buffer.memory + state->segment.offset);
+    gpu_wait(state->kernel.gpu);
+    gpu_leave();
+    barrier(coll, unpack_round);
+}
+
+static void reduce_among_hosts(struct coll *coll, struct coll_segment share)
+{
+    const struct device_reduce *state = coll->state;
+    int root_host = coll_kind(coll) == COLLECTIVE_Reduce
+                        ? grid_host_of(&state->grid, coll_call_of(coll)->root)
+                        : NOBODY;
+    struct span data = {state->buffer.memory + share.offset, device_type_of(datatype_byte), 0,
+                        share.bytes};
+    pipelined_reduce_in_lane(coll, root_host, data, deliver_share);
 }
 
 static void combine(struct coll *coll)
@@ -224,12 +298,11 @@ static void combine(struct coll *coll)
     struct device_reduce *state = coll->state;
     if (!*state->is_done)
         return;
-    if (!map_all(coll)) /* a rank's messages from another context may have unmapped its buffer */
-        error_die("cannot map the GPU buffer of another rank a second time");
-    int64_t share_bytes = share_bytes_of(coll, state->round.bytes);
-    int64_t end = min64((coll->rank + 1) * share_bytes, state->round.bytes);
+    check_mappings(coll);
+    struct coll_segment share = own_share(coll);
+    int64_t end = share.offset + share.bytes;
     gpu_enter(state->kernel.gpu);
-    for (int64_t at = coll->rank * share_bytes; at < end; at += state->slot_bytes) {
+    for (int64_t at = share.offset; at < end; at += state->slot_bytes) {
         state->segment.offset = at;
         state->segment.bytes = min64(state->slot_bytes, end - at);
         if (scans(coll))
@@ -239,7 +312,10 @@ static void combine(struct coll *coll)
     }
     gpu_wait(state->kernel.gpu);
     gpu_leave();
-    dissemination_and(coll, state->is_done, unpack_round); /* as a barrier */
+    if (state->grid.host_count > 1 && share.bytes > 0)
+        reduce_among_hosts(coll, share);
+    else
+        barrier(coll, unpack_round);
 }
 
 static void read_exports(struct coll *coll)
@@ -247,11 +323,11 @@ static void read_exports(struct coll *coll)
     const struct device_reduce *state = coll->state;
     const struct member *members = state->members;
     bool is_ready = true;
-    for (int rank = 0; rank < coll->size; rank++)
+    for (int i = 0; i < member_count(coll); i++)
         is_ready &=
-            members[rank].exports.is_ready && members[rank].exports.shape == members->exports.shape;
+            members[i].exports.is_ready && members[i].exports.shape == members->exports.shape;
     *state->is_done = is_ready && !coll->request.error && map_all(coll);
-    dissemination_and(coll, state->is_done, combine);
+    dissemination_and(coll, level_of_ranks(0, coll->size, coll->rank), state->is_done, combine);
 }
 
 static bool take_memory(const struct coll *coll)
@@ -261,7 +337,7 @@ static bool take_memory(const struct coll *coll)
     state->buffer =
         ipc_take(state->kernel.gpu, min64(own_buffer(coll, INPUT).bytes, longest), true);
     state->slot_bytes = share_bytes_of(coll, state->buffer.bytes);
-    int slots = scans(coll) ? 2 * coll->size : coll->size > 2 ? 2 * levels_of(coll) : 0;
+    int slots = scans(coll) ? 2 * coll->size : member_count(coll) > 2 ? 2 * levels_of(coll) : 0;
     if (!slots || !state->buffer.chunk)
         return state->buffer.chunk;
     state->slot_bytes =
@@ -273,13 +349,14 @@ static bool take_memory(const struct coll *coll)
 void device_reduce(struct coll *coll, bool *is_done, coll_step *then)
 {
     struct device_reduce *state = COLL_ENTER(coll, struct device_reduce, then);
-    int64_t bytes = coll->size * (int64_t)sizeof(struct member);
-    *state = (struct device_reduce){
-        is_done, .members = memset(scratch_take(&coll->scratch, bytes), 0, bytes)};
+    *state = (struct device_reduce){is_done, .grid = grid_new(coll->request.comm->group, 0, false)};
+    struct level members = level_of_members(coll);
+    int64_t bytes = members.count * (int64_t)sizeof(struct member);
+    state->members = memset(scratch_take(&coll->scratch, bytes), 0, bytes);
     coll->clean_up = give_memory;
-    state->rows =
-        (struct scan_row *)scratch_take(&coll->scratch, coll->size * (int64_t)sizeof *state->rows);
-    struct exports *exports = &state->members[coll->rank].exports;
+    state->rows = (struct scan_row *)scratch_take(&coll->scratch,
+                                                  members.count * (int64_t)sizeof *state->rows);
+    struct exports *exports = &state->members[members.me].exports;
     struct gpu *gpu = device_reduce_gpu(coll);
     gpu_enter(gpu);
     state->kernel = device_kernel_find(gpu, &coll->reduction);
@@ -288,14 +365,13 @@ void device_reduce(struct coll *coll, bool *is_done, coll_step *then)
     if (exports->is_ready)
         exports->ipc_handle = ipc_export(&state->buffer);
     exports->shape = coll->reduction.unit;
-    for (int rank = 0; rank < coll->size; rank++)
+    for (int rank = 0; rank < members.count; rank++)
         exports->shape =
             exports->shape * 0x9e3779b97f4a7c15U + blocks_bytes_of(&coll_call_of(coll)->send, rank);
-    for (int rank = 0; rank < coll->size; rank++) {
-        if (rank != coll->rank) {
-            coll_send(coll, rank, span_of_bytes(exports, sizeof *exports));
-            coll_receive(coll, rank, span_of_bytes(&state->members[rank].exports, sizeof *exports));
-        }
+    for (int i = level_next(&members, members.me); i != members.me; i = level_next(&members, i)) {
+        int rank = level_member(&members, i);
+        coll_send(coll, rank, span_of_bytes(exports, sizeof *exports));
+        coll_receive(coll, rank, span_of_bytes(&state->members[i].exports, sizeof *exports));
     }
     coll->next = read_exports;
 }

@@ -1,10 +1,11 @@
-/* Long collectives whose buffers are all on the GPUs of one host.
+/* Long collectives whose buffers are all on GPUs.
  *
  * The usual algorithms take GPU buffers too, but in segments that suit a processor's cache, and so
  * through the host. Those that pass whole buffers, by CUDA IPC, may be used only if every rank's
  * buffers allow it, and no rank knows that of another. So a long call starts with a vote. */
 #include "coll/algorithm/algorithm.h"
 #include "coll/operation/launch.h"
+#include "coll/pipelined/pipelined.h"
 
 /* From here on the vote costs a program without GPU buffers about one part in a hundred. */
 enum { LONG_BYTES = 512 * 1024 };
@@ -59,13 +60,25 @@ static void vote(struct coll *coll)
     *uses_gpus =
         coll->reduction.op ? device_reduce_gpu(coll) != NULL : call->receive.type->is_device_type;
     coll_describe(coll, measure(call));
-    dissemination_and(coll, uses_gpus, follow_vote);
+    dissemination_and(coll, level_of_ranks(0, coll->size, coll->rank), uses_gpus, follow_vote);
+}
+
+/* Across hosts, the GPUs do each host's part of a reduce or an allreduce. */
+static bool may_gain(const struct coll_call *call)
+{
+    const struct coll *coll = &call->coll;
+    const struct hosts *hosts = group_hosts(coll->request.comm->group);
+    if (!hosts)
+        return this_host.has_gpus;
+    return network_joins_gpus && !hosts->has_other_jobs && hosts->widest > 1 &&
+           (coll_kind(coll) == COLLECTIVE_Allreduce || coll_kind(coll) == COLLECTIVE_Reduce) &&
+           pipelined_pays(coll->request.comm, measure(call).bytes);
 }
 
 void device_consider(struct coll_call *call)
 {
     struct coll *coll = &call->coll;
-    if (LIKELY(measure(call).bytes < LONG_BYTES) || group_hosts(coll->request.comm->group) ||
+    if (LIKELY(measure(call).bytes < LONG_BYTES) || !may_gain(call) ||
         (coll->reduction.op && !coll->reduction.kernel))
         return;
     call->host_first = coll->first;

@@ -4,6 +4,7 @@
 
 #include "coll/inter.h"
 #include "host/host.h"
+#include "transport/transport.h"
 
 /* Puts a vote before the first step, if the ranks may want an algorithm for GPUs. */
 void device_consider(struct coll_call *call);
@@ -28,7 +29,8 @@ static ALWAYS_INLINE int coll_launch(const struct coll_operation *operation,
         TRY(coll_call_set_op(&call, op, send.type));
     if (operation->check)
         TRY(operation->check(&call));
-    if (operation->may_use_gpus && UNLIKELY(this_host.has_gpus) && call.coll.first)
+    if (operation->may_use_gpus && UNLIKELY(this_host.has_gpus | network_joins_gpus) &&
+        call.coll.first)
         device_consider(&call);
     return coll_call_run(&call, form, request);
 }

@@ -233,6 +233,37 @@ void pipelined_allreduce(struct coll *coll, struct span operand, struct span kep
     travel(coll, journey);
 }
 
+/* The grid's ranks that have this rank's place, as one rank on each host. */
+static struct grid lane_of(struct scratch **scratch, const struct grid *grid)
+{
+    int count = grid->host_count;
+    struct hosts *hosts =
+        (struct hosts *)scratch_take(scratch, sizeof *hosts + (2 * count + 1) * sizeof(int));
+    *hosts = (struct hosts){count, grid->my_host, 1, 1, .ranks = hosts->starts + count + 1};
+    for (int host = 0; host < count; host++) {
+        hosts->starts[host] = host;
+        hosts->ranks[host] = grid_rank(grid, host, grid->my_nth);
+    }
+    hosts->starts[count] = count;
+    return (struct grid){hosts, 0, count, count, 1, 1, grid->my_host, 0};
+}
+
+void pipelined_reduce_in_lane(struct coll *coll, int root_host, struct span data, coll_step *then)
+{
+    struct journey *journey = enter_group(coll, coll->request.comm, true, then);
+    journey->grid = lane_of(&coll->scratch, &journey->grid);
+    int root = root_host == NOBODY ? NOBODY : grid_rank(&journey->grid, root_host, 0);
+    journey->input = vector_of_buffer(data, 0, root);
+    journey->output = vector_of_buffer(
+        root == NOBODY || root == coll->rank ? data : span_of_bytes(NULL, 0), 0, root);
+    journey->cutter =
+        cutter_of_whole(&journey->input, root_host, shape_for(coll, journey, root != NOBODY, true),
+                        unit_for(coll, true));
+    journey_add_combining(journey);
+    (root == NOBODY ? journey_add_spreading : journey_add_coming_home)(journey);
+    travel(coll, journey);
+}
+
 void pipelined_reduce_scatter(struct coll *coll, const struct vector *operands, struct span result,
                               coll_step *then)
 {

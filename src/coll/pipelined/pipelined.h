@@ -41,6 +41,10 @@ void pipelined_reduce(struct coll *coll, int root, struct span operand, struct s
 void pipelined_allreduce(struct coll *coll, struct span operand, struct span kept,
                          int64_t kept_from, coll_step *then);
 
+/* Among the ranks that have this rank's place on each host, in place. The result is for all of
+ * them, or for the one on `root_host` unless that is NOBODY. */
+void pipelined_reduce_in_lane(struct coll *coll, int root_host, struct span data, coll_step *then);
+
 /* The result lies apart from the operands. */
 void pipelined_reduce_scatter(struct coll *coll, const struct vector *operands, struct span result,
                               coll_step *then);

@@ -35,19 +35,22 @@ static const char *decode(const char *text, void *data, size_t capacity)
     return text + (*text == ',');
 }
 
+/* The secret's entry goes on to say whether rank 0's host has GPUs, unless mpiexec has made it. */
+enum { SECRET_ENTRY_BYTES = 2 * (sizeof job_secret + sizeof(bool)) + 3 };
+
 void address_exchange_make_secret(void)
 {
-    char text[2 * sizeof job_secret + 2];
+    char text[SECRET_ENTRY_BYTES];
     linux_random(&job_secret, sizeof job_secret);
-    encode(text, &job_secret, sizeof job_secret);
+    encode(encode(text, &job_secret, sizeof job_secret), &this_host.has_gpus, sizeof(bool));
     bootstrap_put(REGISTRY_SECRET_KEY, text);
 }
 
 void address_exchange_learn_secret(void)
 {
-    char text[2 * sizeof job_secret + 2];
+    char text[SECRET_ENTRY_BYTES];
     bootstrap_get(0, REGISTRY_SECRET_KEY, text, sizeof text);
-    decode(text, &job_secret, sizeof job_secret);
+    decode(decode(text, &job_secret, sizeof job_secret), &network_joins_gpus, sizeof(bool));
 }
 
 void address_exchange_publish(void)

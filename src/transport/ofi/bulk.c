@@ -40,23 +40,22 @@ static struct link finished = LIST_INITIALIZER(finished);
 static atomic_bool has_moved;
 static int64_t receives_posted; /* of the pieces that have not been delivered */
 
-static struct bulk *bulk_new(struct bulk wanted)
+static struct bulk *bulk_new(struct bulk wanted, struct bulk_memory memory)
 {
+    wanted.data = memory.data;
+    wanted.bytes = memory.bytes;
     provider_lock();
-    bool is_usable = provider.add_region(&wanted.region, wanted.data, wanted.bytes,
+    bool is_usable = provider.add_region(&wanted.region, memory,
                                          wanted.granter ? USE_FOR_BULK_IN : USE_FOR_BULK_OUT);
     provider_unlock();
     return is_usable ? memory_copy_of(&wanted, sizeof wanted) : NULL;
 }
 
-static struct bulk *prepare(const struct channel *channel, const void *data, int64_t bytes,
+static struct bulk *prepare(const struct channel *channel, struct bulk_memory memory,
                             bulk_handler *handler, void *argument)
 {
-    return bulk_new((struct bulk){.remote = channel->state,
-                                  .data = (char *)data,
-                                  .bytes = bytes,
-                                  .handler = handler,
-                                  .argument = argument});
+    return bulk_new(
+        (struct bulk){.remote = channel->state, .handler = handler, .argument = argument}, memory);
 }
 
 static void discard(struct bulk *bulk)
@@ -164,20 +163,20 @@ static void grant_pieces(struct bulk *bulk)
     }
 }
 
-static bool receive_bulk(const struct channel *channel, void *data, int64_t bytes,
+static bool receive_bulk(const struct channel *channel, struct bulk_memory memory,
                          bool allows_pieces, bulk_granter *granter, bulk_handler *handler,
                          void *argument)
 {
-    if (receives_left() <= 0 || choose_fragment_bytes(bytes) > provider_traits.largest_transfer)
+    if (receives_left() <= 0 ||
+        choose_fragment_bytes(memory.bytes) > provider_traits.largest_transfer)
         return false;
     struct bulk *bulk =
         bulk_new((struct bulk){.remote = channel->state,
-                               .data = data,
-                               .bytes = bytes,
                                .granter = granter,
                                .handler = handler,
                                .argument = argument,
-                               .is_paced = allows_pieces && provider_traits.uses_sockets});
+                               .is_paced = allows_pieces && provider_traits.uses_sockets},
+                 memory);
     if (bulk)
         grant_pieces(bulk);
     return bulk;

@@ -57,7 +57,7 @@ static bool unset_variable(struct variable *variable)
 static bool load(void)
 {
     set_variable(&universe_size, min64(max64(job.size, LEAST_UNIVERSE), LARGEST_UNIVERSE));
-    libfabric_load();
+    libfabric_load(this_host.has_gpus);
     unset_variable(&universe_size);
     return libfabric_needs_route();
 }
@@ -186,11 +186,13 @@ static bool has_rdma(const struct fabric_endpoint *ofi)
 }
 
 /* A rendezvous pays from the length that a link could carry during its round trip. */
-static struct transport_traits traits_of(const struct provider_kind *kind)
+static struct transport_traits traits_of(const struct fi_info *offer)
 {
+    const struct provider_kind *kind = libfabric_kind_of(offer);
     const struct fabric_costs *costs = kind->costs;
     struct transport_traits traits = record_traits;
     traits.head_start = kind->uses_sockets ? RECORD_STREAM_BYTES : 0;
+    traits.reaches_gpus = kind->has_rdma && offer->caps & FI_HMEM;
     if (!costs)
         return traits;
     traits.latency = costs->latency;
@@ -215,7 +217,7 @@ static struct provider_traits describe_offer(const struct fabric_endpoint *ofi)
                                     .uses_sockets = kind->uses_sockets,
                                     .is_hardware = kind->tier == TIER_HARDWARE,
                                     .has_rdma = has_rdma(ofi),
-                                    .transport = traits_of(kind)};
+                                    .transport = traits_of(offer)};
 }
 
 static void keep_adapters(uint32_t usable, int first, int rail)
@@ -250,6 +252,7 @@ static void open_rail(struct provider_traits *traits)
     traits->largest_transfer =
         min64(traits->largest_transfer, describe_offer(ofi).largest_transfer);
     traits->has_rdma &= has_rdma(ofi);
+    traits->transport.reaches_gpus &= traits_of(ofi->offer).reaches_gpus;
     traits->descriptor = join_descriptors();
 }
 

@@ -19,7 +19,8 @@ static struct packet *make(int64_t capacity, enum transfer_kind kind)
     packet->transfer =
         (struct transfer){.kind = kind, .data = &packet->header, .region = &packet->region};
     packet->capacity = capacity;
-    if (!provider.add_region(&packet->region, &packet->header, capacity,
+    if (!provider.add_region(&packet->region,
+                             (struct bulk_memory){(char *)&packet->header, .bytes = capacity},
                              kind == TRANSFER_SEND ? USE_FOR_PACKET_OUT : USE_FOR_PACKET_IN))
         election_die("libfabric cannot register memory on %s; 'ulimit -l' may be too low",
                      interface_host_name());

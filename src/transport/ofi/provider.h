@@ -87,7 +87,7 @@ extern const struct provider {
     size_t (*get_address)(unsigned char address[PROVIDER_ADDRESS_BYTES]);
     bool (*add_address)(const unsigned char *address, struct destination *peer);
 
-    bool (*add_region)(struct region *region, void *data, int64_t bytes, enum region_use use);
+    bool (*add_region)(struct region *region, struct bulk_memory memory, enum region_use use);
     void (*remove_region)(struct region *region);
     struct rdma_key (*key_of)(const struct region *region, const void *data); /* USE_FOR_PEERS */
 

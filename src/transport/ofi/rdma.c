@@ -47,7 +47,9 @@ static bool make_slots(void)
 {
     slots = aligned_alloc(CACHE_LINE, SLOT_COUNT * sizeof *slots);
     if (!slots ||
-        !provider.add_region(&slots_region, slots, SLOT_COUNT * sizeof *slots, USE_FOR_COPIES)) {
+        !provider.add_region(
+            &slots_region, (struct bulk_memory){(char *)slots, .bytes = SLOT_COUNT * sizeof *slots},
+            USE_FOR_COPIES)) {
         free(slots);
         slots = NULL;
     }
@@ -60,8 +62,10 @@ static struct exposure *expose(void *data, int64_t bytes, struct rdma_key *key)
 {
     struct exposure made = {0};
     provider_lock();
-    bool is_usable = (slots || make_slots()) &&
-                     (!bytes || provider.add_region(&made.region, data, bytes, USE_FOR_PEERS));
+    bool is_usable =
+        (slots || make_slots()) &&
+        (!bytes || provider.add_region(&made.region, (struct bulk_memory){data, .bytes = bytes},
+                                       USE_FOR_PEERS));
     if (is_usable && bytes)
         *key = provider.key_of(&made.region, data);
     provider_unlock();
@@ -139,9 +143,10 @@ static bool start(const struct channel *channel, const struct rdma_access *acces
     if (is_copied(access) && access->is_put)
         memcpy(slot->copy, access->data, access->bytes);
     outgoing_lock_with_address(slot->remote);
-    bool is_usable =
-        is_copied(access) || provider.add_region(&slot->region, access->data, access->bytes,
-                                                 access->is_put ? USE_FOR_PUT : USE_FOR_GET);
+    bool is_usable = is_copied(access) ||
+                     provider.add_region(&slot->region,
+                                         (struct bulk_memory){access->data, .bytes = access->bytes},
+                                         access->is_put ? USE_FOR_PUT : USE_FOR_GET);
     if (is_usable) {
         list_remove(&slot->transfer.link);
         rdma_under_way++;

@@ -35,7 +35,7 @@ static uint64_t choose_key(const struct fi_domain_attr *domain, enum region_use 
     return bytes && bytes < sizeof key ? key & ((1ULL << 8 * bytes) - 1) : key;
 }
 
-static int register_with(int role, struct region *region, void *data, int64_t bytes,
+static int register_with(int role, struct region *region, struct bulk_memory memory,
                          enum region_use use)
 {
     static const uint64_t access[] = {[USE_FOR_PACKET_OUT] = FI_SEND,
@@ -48,13 +48,19 @@ static int register_with(int role, struct region *region, void *data, int64_t by
                                       [USE_FOR_PEERS] = FI_REMOTE_WRITE | FI_REMOTE_READ};
     const struct fabric_endpoint *ofi = &fabric_endpoints[role];
     const struct fi_domain_attr *domain = ofi->offer->domain_attr;
-    if (!(domain->mr_mode & FI_MR_LOCAL) && use != USE_FOR_PEERS)
+    if (!(domain->mr_mode & FI_MR_LOCAL) && use != USE_FOR_PEERS && !memory.is_on_gpu)
         return 0;
     struct fid_mr *registration = NULL;
     int result = -FI_ENOKEY; /* the key is taken */
-    for (int attempt = 0; attempt < KEY_ATTEMPTS && result == -FI_ENOKEY; attempt++)
-        result = fi_mr_reg(ofi->domain, data, bytes, access[use], 0, choose_key(domain, use), 0,
-                           &registration, NULL);
+    struct fi_mr_attr wanted = {.mr_iov = &(struct iovec){memory.data, memory.bytes},
+                                .iov_count = 1,
+                                .access = access[use],
+                                .iface = memory.is_on_gpu ? FI_HMEM_CUDA : FI_HMEM_SYSTEM,
+                                .device.cuda = memory.device};
+    for (int attempt = 0; attempt < KEY_ATTEMPTS && result == -FI_ENOKEY; attempt++) {
+        wanted.requested_key = choose_key(domain, use);
+        result = fi_mr_regattr(ofi->domain, &wanted, 0, &registration);
+    }
     TRY(result);
     region->registrations[role] = registration;
     if (domain->mr_mode & FI_MR_ENDPOINT) {
@@ -66,11 +72,11 @@ static int register_with(int role, struct region *region, void *data, int64_t by
 }
 
 /* A sender may not know yet whether its peer shares its rail. */
-bool region_add(struct region *region, void *data, int64_t bytes, enum region_use use)
+bool region_add(struct region *region, struct bulk_memory memory, enum region_use use)
 {
     *region = (struct region){0};
     for (int role = 0; role < (use >= USE_FOR_BULK_OUT ? fabric_endpoint_count : 1); role++) {
-        if (register_with(role, region, data, bytes, use)) {
+        if (register_with(role, region, memory, use)) {
             region_remove(region);
             return false;
         }

@@ -20,7 +20,7 @@ extern struct fabric_endpoint {
 
 extern int fabric_endpoint_count; /* that are open */
 
-bool region_add(struct region *region, void *data, int64_t bytes, enum region_use use);
+bool region_add(struct region *region, struct bulk_memory memory, enum region_use use);
 void region_remove(struct region *region);
 struct rdma_key region_key(const struct region *region, const void *data);
 

@@ -149,6 +149,8 @@ static void describe(const struct region *region, enum cuda_pointer_attribute wh
         *(uint64_t *)value = region->own.id;
     else if (which == CUDA_POINTER_DEVICE)
         *(int *)value = region->context->index;
+    else if (which == CUDA_POINTER_IS_MANAGED)
+        *(int *)value = region->kind == MANAGED;
     else if (which == CUDA_POINTER_RANGE_START)
         *(char **)value = region->start;
     else

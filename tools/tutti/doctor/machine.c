@@ -70,7 +70,7 @@ static void name_provider(const void *unused)
 #ifndef TUTTI_HAS_LIBFABRIC
     die(EXIT_FAILURE, INTERFACE_LACKS_LIBFABRIC);
 #else
-    libfabric_load();
+    libfabric_load(false);
     struct interface routes[INTERFACE_LIMIT];
     const struct fi_info *offer = libfabric_next_offer(interface_list(routes) ? routes : NULL);
     if (!offer)
