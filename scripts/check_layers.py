@@ -25,6 +25,7 @@ LAYERS = [
     "io rma world tool",
     "topo construct",
     "coll",
+    "fault",
     "diagnosis",
     "p2p",
     "progress check observe strict",

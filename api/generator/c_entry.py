@@ -21,6 +21,7 @@ ANY_THREAD = {"Query_thread", "Is_thread_main"}
 SHARED_KINDS = {"dest", "source", "request", "message", "win", "file"}
 LOCAL_ENDINGS = ("_attr", "_errhandler", "_get_name", "_set_name", "_get_group", "_get_parent")
 NOT_LOCAL = {"Finalize", "Session_finalize", "Open_port", "Close_port"}
+NOT_LOCAL |= {"Comm_revoke", "Comm_agree"}
 NOT_LOCAL |= {"Publish_name", "Unpublish_name", "Lookup_name", "Buffer_detach", "Buffer_flush"}
 NOT_LOCAL |= {f"{k}_{verb}_buffer" for k in ("Comm", "Session") for verb in ("detach", "flush")}
 
@@ -37,6 +38,8 @@ def call_expression(function: Function, passed: dict[str, str]) -> str:
     meanings = passed | {"...": ", ".join(everything), "LARGE": str(function.large).lower()}
     arguments = ", ".join(meanings.get(a, a) for a in split_arguments(match[2]))
     call = f"{match[1]}({arguments})"
+    if "synchronizes" in function.flags:
+        return f"window_outcome(win_, {call})"
     if "inter" in function.flags:
         return f"UNLIKELY(comm_is_inter(comm_)) ? {match[1]}_inter({arguments}) : {call}"
     return call

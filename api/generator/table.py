@@ -9,7 +9,7 @@ from .kinds import KINDS, Family, Kind
 
 ABIS = ("standard", "mpich", "openmpi")
 FLAGS = {"large", "forms", "hinted", "anytime", "variadic", "c_only", "no_f08", "deferred"}
-FLAGS |= {"file_errors", "inter", "tool", "extension"}
+FLAGS |= {"file_errors", "inter", "tool", "extension", "synchronizes"}
 ROW = re.compile(r"(\w+)\((.*?)\)((?: [a-z0-9_:]+)*)(?: -> (.+))?")
 PARAMETER = re.compile(
     r"(?:(out|inout|free) )?(\w+)(?::(\w+)(?:\((.*?)\))?)?(\?)?(?:\[(.+?)\])?((?:@\w+)*)"

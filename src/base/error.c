@@ -98,11 +98,9 @@ static const struct standard_class {
     CLASS(MPI_T_ERR_PVAR_NO_WRITE, "the performance variable is read-only"),
     CLASS(MPI_T_ERR_PVAR_NO_STARTSTOP, "the performance variable always runs"),
     CLASS(MPI_T_ERR_PVAR_NO_ATOMIC, "the performance variable cannot be read and reset at once"),
-#ifdef MPIX_ERR_REVOKED /* last, so that the others have the same places in all ABIs */
     CLASS(MPIX_ERR_PROC_FAILED, "a process has failed"),
     CLASS(MPIX_ERR_PROC_FAILED_PENDING, "a possible sender has failed"),
     CLASS(MPIX_ERR_REVOKED, "the communicator has been revoked"),
-#endif
 };
 
 /* The library's codes lie just below END_OF_CODES, and each class takes its own in turn. Fewer

@@ -31,6 +31,13 @@ int bootstrap_take_found(char *value, size_t capacity);
 int bootstrap_ask_registry(enum registry_step step, int about);
 int bootstrap_take_memory(void);
 
+/* These are for a job that outlives its ranks. The first returns the socket of bootstrap/notice.h.
+ * The second enters a barrier, and does not wait for its notice. The third has mpiexec end a rank,
+ * or expect this one's end. */
+int bootstrap_take_notices(void);
+void bootstrap_enter_quiet_barrier(void);
+void bootstrap_condemn(int rank, int exit_code);
+
 /* Asks to be the rank that explains the job's failure. Only our own launcher can choose among the
  * hosts; any other is taken to agree. Safe in a signal handler. */
 bool bootstrap_claim_report(void);

@@ -11,11 +11,12 @@ extern struct job {
     int application; /* which of the launcher's programs this is, or -1 */
     uint64_t id;     /* random and never 0, once the ranks have met; the same on all hosts */
     bool has_launcher;
-    bool is_pretended; /* the other ranks do not exist; see TUTTI_PRETEND */
-    bool has_finished; /* the launcher no longer stops this rank if another fails */
-    bool has_registry; /* the launcher keeps a registry, and the job has several ranks */
-    int news;          /* the registry's latest answer */
-    int launcher_cpus; /* with a registry: the CPUs that the launcher has for this host's ranks */
+    bool outlives_ranks; /* it was started with --with-ft */
+    bool is_pretended;   /* the other ranks do not exist; see TUTTI_PRETEND */
+    bool has_finished;   /* the launcher no longer stops this rank if another fails */
+    bool has_registry;   /* the launcher keeps a registry, and the job has several ranks */
+    int news;            /* the registry's latest answer */
+    int launcher_cpus;   /* with a registry: the CPUs that the launcher has for this host's ranks */
 } job;
 
 /* If so, bootstrap_get waits for its value. */

@@ -135,6 +135,27 @@ int pmi_take_memory(void)
     return take_descriptor();
 }
 
+int bootstrap_take_notices(void)
+{
+    received_descriptor = -1;
+    if (!try_line("cmd=get_notice_socket\n", "") || received_descriptor < 0)
+        error_die("--with-ft needs one more open file for each rank; raise ulimit -n");
+    return take_descriptor();
+}
+
+void bootstrap_enter_quiet_barrier(void)
+{
+    if (!send_line(server, "cmd=quiet_barrier_in\n"))
+        error_die("lost the connection to the launcher: %s", strerror(errno));
+}
+
+void bootstrap_condemn(int rank, int exit_code)
+{
+    char line[64];
+    snprintf(line, sizeof line, "cmd=condemn value=%d exitcode=%d\n", rank, exit_code);
+    send_line(server, line);
+}
+
 static const char *key_in_run(const char *key)
 {
     static char longer[NAME_LIMIT];
@@ -326,6 +347,7 @@ static const struct launcher *greet(void)
     server_is_ours = strcmp(reply_value("server", name, sizeof name), "tutti") == 0;
     status_page_version = server_is_ours ? reply_number("board") : 0;
     offers_look_ups = server_is_ours && reply_number("look_ups");
+    job.outlives_ranks = server_is_ours && reply_number("notices");
     run = reply_number("run");
     job.launcher_cpus = reply_number("cpus");
     job.has_registry = server_is_ours && job.launcher_cpus && job.size > 1;

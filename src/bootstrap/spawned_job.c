@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/program_file.h"
+#include "bootstrap/job.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -45,6 +46,8 @@ void spawned_job_settle(struct spawned_job *child, bool has_started)
         list_append(&living, &child->link);
         return;
     }
+    if (job.outlives_ranks)
+        kill(child->pid, SIGTERM);
     close(child->lifeline);
     TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
     free(child);
@@ -126,7 +129,7 @@ struct spawned_job *spawned_job_start(char **arguments, char *variable, const cp
     arguments[0] = path;
     int error = run_unbound(&pid, arguments, variable, ends[0], cpus);
     arguments[0] = NULL;
-    if (!error) {
+    if (!error && !job.outlives_ranks) {
         fcntl(ends[0], F_SETOWN, pid);
         fcntl(ends[0], F_SETSIG, SIGTERM);
         fcntl(ends[0], F_SETFL, O_ASYNC);

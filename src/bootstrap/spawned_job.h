@@ -1,5 +1,6 @@
 /* The jobs that this process has spawned. Each runs under an mpiexec of its own, which is a child
- * of this process, writes to its output, and stops the job if this process dies. */
+ * of this process, writes to its output, and stops the job if this process dies, unless
+ * both jobs outlive their ranks. */
 #ifndef BOOTSTRAP_SPAWNED_JOB_H
 #define BOOTSTRAP_SPAWNED_JOB_H
 

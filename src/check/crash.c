@@ -4,6 +4,7 @@
 #include "base/call.h"
 #include "base/cpu.h"
 #include "base/linux.h"
+#include "bootstrap/job.h"
 #include "check/report.h"
 #include "net/election.h"
 #include <dlfcn.h>
@@ -95,7 +96,7 @@ static void handle(int number, siginfo_t *info, void *context)
     bool is_ours = getpid() == rank_pid && (info->si_code > 0 || info->si_pid == rank_pid);
     int first = 0;
     if (is_ours && atomic_compare_exchange_strong(&reporting_thread, &first, linux_thread_id())) {
-        if (election_claim_failure())
+        if (job.outlives_ranks || election_claim_failure())
             describe(info, context);
         else
             report_await_end();

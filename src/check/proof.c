@@ -39,6 +39,7 @@ struct message {
     uint8_t met_awaiter;    /* of the origin, other than itself */
     struct subtree subtree; /* that a question is for */
     int32_t member_runs;
+    int32_t deaths; /* that the origin knows of */
 };
 
 /* A second round that waits here for answers. */
@@ -192,6 +193,8 @@ static void start_second_round(struct message token, struct rank_runs members)
 
 static void take_token(struct message token, struct rank_runs members, struct rank_runs visited)
 {
+    if (token.deaths != self.stall->deaths)
+        return;
     token.stalls += self.stalls;
     token.doubts |= self.stall->doubts;
     if (token.search.origin != job.rank) {
@@ -221,7 +224,7 @@ static void start_search(void)
         return;
     }
     self.own = (struct search){++self.highest_epoch, job.rank};
-    take_token((struct message){.search = self.own},
+    take_token((struct message){.search = self.own, .deaths = self.stall->deaths},
                (struct rank_runs){&(struct rank_run){job.rank, job.rank}, 1},
                (struct rank_runs){0});
 }
@@ -237,7 +240,7 @@ void proof_begin(const struct stall *stall, const struct proof_carrier *carrier)
     rank_runs_free(&self.awaited);
     /* With no proof to be had, it takes all ranks standing still to be worth a word. */
     struct rank_runs everyone = {&(struct rank_run){0, job.size - 1}, 1};
-    self.awaited = stall->doubts & DOUBT_MAY_GO_ON
+    self.awaited = stall->doubts & DOUBT_MAY_GO_ON && !stall->deaths
                        ? rank_runs_union(everyone, (struct rank_runs){0})
                        : rank_runs_of_set(&stall->awaited);
     start_search();

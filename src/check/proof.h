@@ -19,6 +19,9 @@ struct stall {
     struct rank_set awaited; /* for all its unfinished operations but MPI_Finalize's own */
     bool is_finalizing;
     unsigned doubts; /* a set of enum doubt */
+    /* In its job, that it knows of. A rank that knows of fewer than another will soon go on. After
+     * any, `awaited` must have all living ranks if it may go on. */
+    int deaths;
 };
 
 enum proof_message { PROOF_TOKEN, PROOF_QUESTION, PROOF_ANSWER, PROOF_CHANGE, PROOF_MESSAGES };

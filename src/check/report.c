@@ -120,6 +120,14 @@ static void give_way_to_lower_ranks(void)
         process_pause(HEAD_START);
 }
 
+void report_error(int code)
+{
+    struct report report = {0};
+    describe_error(&report, code);
+    process_flush_streams();
+    print(&report, "");
+}
+
 void report_fatal_error(int code)
 {
     process_flush_streams();
@@ -129,9 +137,8 @@ void report_fatal_error(int code)
         report_await_end();
         bootstrap_abort(error_class_of(code));
     }
-    struct report report = {0};
-    describe_error(&report, code);
-    report_end_job(&report, error_class_of(code));
+    report_error(code);
+    bootstrap_abort(error_class_of(code));
 }
 
 void report_warn_of_error(int code)

@@ -43,6 +43,9 @@ void report_add_comm(struct text *text, const struct comm *comm);
  */
 _Noreturn void report_fatal_error(int code);
 
+/* Prints the same report, and goes on. */
+void report_error(int code);
+
 /* Warns of an error of the current call, once for its site. */
 void report_warn_of_error(int code);
 

@@ -2,6 +2,8 @@
 #include "check/wait_record.h"
 #include "bootstrap/bootstrap.h"
 #include "check/mismatch.h"
+#include "net/dynamic_peer.h"
+#include "object/failure.h"
 #include "observe/python.h"
 #include <inttypes.h>
 
@@ -84,9 +86,28 @@ void wait_record_add_near_miss(struct text *remark, const struct unfinished *rec
         text_add(remark, "), but wants one from rank %d.", receive->peer);
 }
 
+/* Returns whether there are any. */
+static bool add_deaths(struct text *advice)
+{
+    enum { NAMED_DEATHS = 8 };
+    for (int i = 0; i < failures.count && i < NAMED_DEATHS; i++) {
+        peer_id peer = failures.peers[i];
+        bool is_ours = !peer_is_dynamic(peer);
+        text_add(advice, "Rank %d%s has died.\n",
+                 is_ours ? peer : dynamic_peer_of(peer)->address.rank,
+                 is_ours ? "" : " of another job");
+    }
+    if (failures.count > NAMED_DEATHS)
+        text_add(advice, "So have %d more.\n", failures.count - NAMED_DEATHS);
+    return failures.count;
+}
+
 void wait_record_explain_deadlock(struct report *report)
 {
     text_add(&report->heading, "deadlock: these ranks wait, and none of them can ever go on");
+    if (add_deaths(&report->advice))
+        text_add(&report->advice, "A rank that meets a death must call MPIX_Comm_revoke, if others "
+                                  "may be waiting for it.\n");
     text_add(&report->advice,
              "Each send needs its receive, and each collective all its ranks.\nTo break a cycle, "
              "reorder the calls, or use MPI_Sendrecv or nonblocking ones.");
@@ -100,6 +121,7 @@ void wait_record_explain_standstill(struct report *report)
     text_add(&report->heading,
              "all ranks have waited or polled for %d s, with no message in flight",
              settings.standstill_seconds);
+    add_deaths(&report->advice);
     text_add(
         &report->advice,
         "This is a deadlock unless a rank stops polling, or another thread is yet to call MPI.\n"

@@ -88,13 +88,14 @@ static int start(struct request *request)
 
 static struct request *make_request(const struct coll_call *original, enum call_form form)
 {
-    static const char active[] = "an active collective, which must be completed before it is freed";
     static const struct request_type types[] = {
-        [CALL_NONBLOCKING] = {.advance = coll_advance, .release = release, .unfreeable = active},
+        [CALL_NONBLOCKING] = {.advance = coll_advance,
+                              .release = release,
+                              .unfreeable = REQUEST_ACTIVE_COLLECTIVE},
         [CALL_PERSISTENT] = {.start = start,
                              .advance = coll_advance,
                              .release = release,
-                             .unfreeable = active},
+                             .unfreeable = REQUEST_ACTIVE_COLLECTIVE},
     };
     struct request *request =
         request_new_of_type(original->coll.request.comm, &types[form], sizeof *original);
@@ -168,4 +169,16 @@ int coll_call_run(struct coll_call *call, enum call_form form, struct request **
         disagreement_glance(&coll->envelope.key);
     }
     return coll->request.error;
+}
+
+int coll_insist(struct comm *comm, int (*call)(void *), void *argument)
+{
+    for (int first_error = MPI_SUCCESS;;) {
+        struct match_key key = coll_next_key(comm, CONTEXT_COLLECTIVE);
+        int code = call(argument);
+        disagreement_report_if_fatal();
+        first_error = first_error ? first_error : code;
+        if (!abandon_find(&key))
+            return first_error;
+    }
 }

@@ -23,6 +23,11 @@ int coll_max(enum collective_kind kind, uint64_t *value, struct comm *comm,
 
 int coll_max_each(enum collective_kind kind, uint64_t *values, int count, struct comm *comm);
 
+/* For a call that ends a communicator's use. A rank may be in another collective instead. If its
+ * error returns, it will come here later, so `call` is repeated until it is not abandoned. Returns
+ * the first error. */
+int coll_insist(struct comm *comm, int (*call)(void *), void *argument);
+
 /* Keeps the one object that such a request's data lies in alive, for as long as the request. */
 void coll_hold(struct request *request, struct object *object);
 

@@ -2,10 +2,10 @@
 #include "coll/fast_path.h"
 #include "progress/home_cpu.h"
 
-bool fast_path_is_abandoned(const struct comm *comm)
+bool fast_path_is_abandoned(struct comm *comm)
 {
     struct match_key next = coll_next_key(comm, CONTEXT_COLLECTIVE);
-    return abandon_find(&next);
+    return abandon_find(&next) || failure_stops(comm, NEEDS_ALL_RANKS);
 }
 
 static struct request *request_of(struct direct_round *round)

@@ -16,7 +16,7 @@
 enum { FAST_PATH_RANKS = PLAN_DIRECT_RANKS };
 
 /* Not COLD: gcc would take all that follows the test for cold too, and optimise it for size. */
-bool fast_path_is_abandoned(const struct comm *comm);
+bool fast_path_is_abandoned(struct comm *comm);
 
 /* Whether a call with blocks of `count` items may go this way, if its plan is direct. */
 static ALWAYS_INLINE bool fast_path_suits(struct comm *comm, enum call_form form, int64_t count,
@@ -25,7 +25,7 @@ static ALWAYS_INLINE bool fast_path_suits(struct comm *comm, enum call_form form
     return form == CALL_BLOCKING && !comm_is_inter(comm) && type->dense &&
            count * type->size <= SMALL_FRAGMENT_BYTES && comm->size <= FAST_PATH_RANKS &&
            !group_hosts(comm->group) && !check_is_strict() && !check_only_warns() &&
-           !shuffle_is_on() && !(UNLIKELY(abandon_count) && fast_path_is_abandoned(comm));
+           !shuffle_is_on() && !(UNLIKELY(abandon_has_cause) && fast_path_is_abandoned(comm));
 }
 
 /* The same for a call with a block for each rank, alike on both sides and in buffers apart. */

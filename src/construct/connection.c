@@ -1,5 +1,5 @@
 /* Connecting to other jobs, and noticing their loss. A job lives or dies as a whole, so one open
- * connection to each is enough. */
+ * connection to each is enough; but where ranks die alone, it takes one to each process. */
 #include "construct/connection.h"
 #include "base/memory.h"
 #include "base/process.h"
@@ -80,7 +80,7 @@ int connection_establish(struct comm *comm)
     for (int i = 0; i < whole->size; i++) {
         /* Each rank starts elsewhere, to spread the load. */
         peer_id peer = comm_peer(whole, (whole->rank + whole->size / 2 + i) % whole->size);
-        if (peer_is_dynamic(peer) && !dynamic_peer_of(peer)->job->outgoing)
+        if (peer_is_dynamic(peer) && (job.outlives_ranks || !dynamic_peer_of(peer)->job->outgoing))
             jobs_connect(peer);
     }
     dependency_await_outside(have_connected, NULL);

@@ -22,7 +22,8 @@ static bool is_quiet(void *comm)
 {
     struct search search = {comm, false};
     unfinished_visit(look_at, &search);
-    return !search.has_found && !receives_under_way && list_is_empty(&endpoints_backlogged);
+    return !search.has_found && list_is_empty(&receives_under_way) &&
+           list_is_empty(&endpoints_backlogged);
 }
 
 int api_comm_disconnect(struct comm *comm)

@@ -7,8 +7,9 @@
 
 enum { REMEMBERED_CALLS = 256, FEW_RANKS = 32 };
 
-unsigned abandon_count;
+bool abandon_has_cause;
 
+static unsigned abandon_count; /* ever */
 static struct mismatch abandoned[REMEMBERED_CALLS];
 static bool is_for_all[REMEMBERED_CALLS]; /* else the others are left in it, for a report */
 
@@ -34,6 +35,7 @@ static void remember(const struct mismatch *mismatch, bool ends_for_all)
     unsigned index = abandon_count++ % REMEMBERED_CALLS;
     abandoned[index] = *mismatch;
     is_for_all[index] = ends_for_all;
+    abandon_has_cause = true;
 }
 
 static void tell_others(const struct mismatch *mismatch, const struct comm *comm)
@@ -73,23 +75,22 @@ void abandon_tell(peer_id peer, const struct mismatch *mismatch)
         control_send(peer, CONTROL_ABANDON, mismatch, sizeof *mismatch);
 }
 
+bool abandon_is_explained(const struct match_key *call)
+{
+    if (LIKELY(!failures.epoch))
+        return false;
+    struct comm *comm = comm_of_context(call->context);
+    return !comm || failure_stops(comm, NEEDS_ALL_RANKS);
+}
+
 bool abandon_fail(struct request *request, const struct match_key *call)
 {
+    if (request_meets_failure(request, NEEDS_ALL_RANKS))
+        return true;
     const struct mismatch *mismatch = abandon_find(call);
     if (mismatch)
         verdict_fail(request, mismatch);
     return mismatch;
-}
-
-/* Receives it into nothing, which also lets a sender that waits go on. */
-static void discard(struct unexpected_message *message)
-{
-    static struct request sink;
-    struct span nothing = span_of_bytes(NULL, 0);
-    struct receive *receive = receive_new(&sink, &nothing);
-    receive->entry.envelope = message->entry.envelope;
-    match_remove(&match_messages, &message->entry);
-    receive_take(receive, message);
 }
 
 static void fail_owner(const struct unfinished *operation, struct request *owner, void *argument)
@@ -117,7 +118,7 @@ bool abandon_clear_queues(void)
     }
     LIST_FOR_EACH(link, &match_messages.entries) {
         if (is_abandoned(link))
-            discard((struct unexpected_message *)link);
+            receive_discard_message((struct unexpected_message *)link);
     }
     return match_receives.length + match_messages.length != length;
 }

@@ -6,7 +6,9 @@
  * numbers of later calls are not disturbed.
  *
  * In a large communicator each rank tells those 1, 2, 4 and so on after it. Ranks that compute may
- * hold that up, so the news also goes to any rank that says that it is waiting. */
+ * hold that up, so the news also goes to any rank that says that it is waiting.
+ *
+ * A death or a revocation abandons all of a communicator's calls, and every rank hears of that. */
 #ifndef DIAGNOSIS_ABANDON_H
 #define DIAGNOSIS_ABANDON_H
 
@@ -14,7 +16,8 @@
 #include "p2p/control.h"
 #include "progress/request.h"
 
-extern unsigned abandon_count; /* ever */
+/* Whether a call has ever been abandoned, a rank has died, or a communicator has been revoked. */
+extern bool abandon_has_cause;
 
 /* Drops the call here, and on the other ranks of `comm` unless that is NULL. It touches no queue,
  * so it may be called while a frame is being handled. */
@@ -29,6 +32,9 @@ void abandon_tell(peer_id peer, const struct mismatch *mismatch);
 /* Why a call was abandoned, or NULL if it was not. */
 const struct mismatch *abandon_find(const struct match_key *call);
 
+/* Whether a death or a revocation may explain why ranks have parted ways in a call. */
+bool abandon_is_explained(const struct match_key *call);
+
 /* Clears abandoned calls out of the matching queues. Returns whether there was anything. */
 bool abandon_clear_queues(void);
 
@@ -37,7 +43,7 @@ COLD bool abandon_fail(struct request *request, const struct match_key *call);
 /* Whether the request's call has been abandoned, in which case the request fails. */
 static inline bool abandon_stops(struct request *request, const struct match_key *call)
 {
-    return CHECKING && UNLIKELY(abandon_count) && abandon_fail(request, call);
+    return UNLIKELY(abandon_has_cause) && abandon_fail(request, call);
 }
 
 #endif

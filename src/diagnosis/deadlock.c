@@ -44,6 +44,8 @@ struct survey {
  * it sent has come, waiting for it is like waiting for oneself. */
 static void await_peer(struct survey *survey, peer_id peer)
 {
+    if (peer_has_died(peer))
+        return;
     struct other_job *other = peer_is_dynamic(peer) ? dynamic_peer_of(peer)->job : NULL;
     if (!other || (other->has_finished && !other->incoming))
         rank_set_add(&survey->stall.awaited, other ? job.rank : peer);
@@ -51,6 +53,12 @@ static void await_peer(struct survey *survey, peer_id peer)
         survey->is_running = true;
     else
         survey->stall.doubts |= DOUBT_MAY_GO_ON | (silence_ask_job(other) ? 0 : DOUBT_OTHER_JOB);
+}
+
+static void await_group(struct survey *survey, const struct group *group)
+{
+    for (int rank = 0; rank < group->size; rank++)
+        await_peer(survey, group_peer(group, rank));
 }
 
 static bool is_finalize(const struct unfinished *operation)
@@ -68,11 +76,12 @@ static void add_awaited(const struct unfinished *operation, struct request *owne
         survey->stall.is_finalizing = true;
     } else if (!comm) {
         survey->is_running = true;
-    } else if (operation->peer != MATCH_ANY) {
+    } else if (operation->peer != MATCH_ANY && !job.outlives_ranks) {
         await_peer(survey, operation->peer);
     } else if (comm != survey->wholly_awaited) {
-        for (int rank = 0; rank < comm->peer_count; rank++)
-            await_peer(survey, comm_peer(comm, rank));
+        await_group(survey, comm->peers);
+        if (job.outlives_ranks && comm_is_inter(comm)) /* there, any member may yet revoke it */
+            await_group(survey, comm->group);
         survey->wholly_awaited = comm;
     }
 }
@@ -80,8 +89,9 @@ static void add_awaited(const struct unfinished *operation, struct request *owne
 /* Data that is on its way needs no further call, only that its other side be in MPI. */
 static bool data_is_moving(void)
 {
-    return receives_under_way || !list_is_empty(&sends_in_bulk) ||
-           !list_is_empty(&endpoints_backlogged) || progress_thread_is_busy();
+    return !list_is_empty(&receives_under_way) || failures.is_due ||
+           !list_is_empty(&sends_in_bulk) || !list_is_empty(&endpoints_backlogged) ||
+           progress_thread_is_busy();
 }
 
 /* A rank serves its windows and files even in MPI_Finalize, so their operations do not count. */
@@ -108,7 +118,7 @@ static _Noreturn void report_deadlock(const struct rank_set *members)
 static void consider_finalizing_peer(void)
 {
     peer_id needed = NO_RANK;
-    if (thread_level_is_main_thread() && !data_is_moving())
+    if (thread_level_is_main_thread() && !data_is_moving() && !job.outlives_ranks)
         unfinished_visit(find_needed, &needed);
     if (needed == NO_RANK || needed == job.rank || !silence_ask_rank(needed))
         return;
@@ -121,9 +131,11 @@ static void consider_finalizing_peer(void)
 static void stall_with(unsigned doubts)
 {
     static const struct proof_carrier carrier = {send_proof_message, frame_balance};
-    struct survey survey = {.stall.doubts = doubts};
+    struct survey survey = {.stall = {.doubts = doubts, .deaths = failures.count_in_job}};
     unfinished_visit(add_awaited, &survey);
     bool may_go_on = survey.stall.doubts & DOUBT_MAY_GO_ON;
+    if (may_go_on && survey.stall.deaths)
+        await_group(&survey, comm_world.group);
     bool was_stalled = is_stalled;
     is_stalled = !survey.is_running && !data_is_moving() &&
                  (survey.stall.is_finalizing || survey.stall.awaited.words || may_go_on);

@@ -201,7 +201,7 @@ static bool examine_message(const struct unexpected_message *message,
                             const struct running_calls *running)
 {
     const struct envelope *sent = &message->entry.envelope;
-    if (abandon_find(&sent->key))
+    if (abandon_find(&sent->key) || abandon_is_explained(&sent->key))
         return true;
     struct own_call own = find_own(running, &sent->key);
     if (!own.envelope)
@@ -311,7 +311,7 @@ bool disagreement_take_control(const struct control *control)
     const struct mismatch *abandoned = abandon_find(&theirs->key);
     if (abandoned && control->kind == CONTROL_EXPECTING)
         abandon_tell(control->peer, abandoned);
-    if (abandoned)
+    if (abandoned || abandon_is_explained(&theirs->key))
         return true;
     if (control->kind == CONTROL_EXPECTING)
         return take_expectation(control->peer, theirs);

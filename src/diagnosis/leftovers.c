@@ -154,6 +154,8 @@ static void warn_of_forgotten_receive(void)
 
 void leftovers_check(void)
 {
+    if (failures.epoch) /* recovery leaves much behind */
+        return;
     if (!check_is_strict()) {
         warn_of_forgotten_receive();
         return;

@@ -2,6 +2,7 @@
 #include "entry/entry.h"
 #include "base/errhandler.h"
 #include "base/error.h"
+#include "bootstrap/job.h"
 #include "check/mode.h"
 #include "check/report.h"
 #include "diagnosis/disagreement.h"
@@ -68,6 +69,11 @@ int entry_raise(int code, struct object *target)
         if (world_is_forked)
             end_forked_child(cause);
         disagreement_report_if_fatal();
+        if (job.outlives_ranks && target && target->kind == HANDLE_COMM &&
+            target->errhandler == &errhandler_abort) {
+            report_error(cause);
+            api_abort((struct comm *)target, error_class_of(cause));
+        }
         report_fatal_error(cause);
     }
     if (blamed)

@@ -140,6 +140,8 @@ static int class_of(int number)
         return MPI_ERR_NO_SPACE;
     case EDQUOT:
         return MPI_ERR_QUOTA;
+    case EOWNERDEAD:
+        return MPIX_ERR_PROC_FAILED;
     case EFAULT:
         return MPI_ERR_BUFFER;
     case EBUSY:

@@ -6,9 +6,7 @@
 #include "base/memory.h"
 #include "check/report.h"
 #include "coll/coll.h"
-#include "coll/engine.h"
 #include "construct/construct.h"
-#include "diagnosis/disagreement.h"
 #include "host/shared_block.h"
 #include "io/agreement.h"
 #include "io/lookup.h"
@@ -184,17 +182,15 @@ int api_file_open(struct comm *comm, const char *filename, int amode, struct inf
     return code;
 }
 
-/* A rank may be in another collective instead. Its error returns, and it will come here later. */
-static int agree_to_close(struct file *file, struct agreement agreement)
+struct closing {
+    struct file *file;
+    struct agreement agreement;
+};
+
+static int agree_to_close(void *argument)
 {
-    for (int first_error = MPI_SUCCESS;;) {
-        struct match_key call = coll_next_key(file->comm, CONTEXT_COLLECTIVE);
-        int code = agreement_reach(file, COLLECTIVE_File_close, agreement);
-        disagreement_report_if_fatal();
-        first_error = first_error ? first_error : code;
-        if (!abandon_find(&call))
-            return first_error;
-    }
+    const struct closing *closing = argument;
+    return agreement_reach(closing->file, COLLECTIVE_File_close, closing->agreement);
 }
 
 /* After the first agreement no rank needs another's locks or answers. After the second all have
@@ -205,7 +201,7 @@ static int close_on_all_ranks(struct file *file)
     struct agreement agreement = {.action = "flush"};
     if (file->hints.sync_on_close && !deletes)
         agreement.number = disk_sync(&file->disk);
-    int flushed = agree_to_close(file, agreement);
+    int flushed = coll_insist(file->comm, agree_to_close, &(struct closing){file, agreement});
     shared_pointer_stop(&file->shared);
     agreement = (struct agreement){.action = "close", .number = disk_close(&file->disk)};
     int closed = agreement_reach(file, COLLECTIVE_File_close, agreement), deleted = MPI_SUCCESS;

@@ -285,9 +285,8 @@ static void advance(struct request *request)
 
 struct request *two_phase_start(const struct file_transfer *transfer, enum call_form form)
 {
-    static const struct request_type type = {
-        .advance = advance,
-        .unfreeable = "an active collective, which must be completed before it is freed"};
+    static const struct request_type type = {.advance = advance,
+                                             .unfreeable = REQUEST_ACTIVE_COLLECTIVE};
     struct file *file = transfer->file;
     struct request *request = request_new_of_type(file->comm, &type, sizeof(struct two_phase));
     struct two_phase *io = (struct two_phase *)request;

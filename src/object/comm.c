@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "bootstrap/job.h"
 
-enum { WORLD_CONTEXT = 0, SELF_CONTEXT = CONTEXT_STEP };
+enum { WORLD_CONTEXT = 0, SELF_CONTEXT = CONTEXT_STEP, SPARE_WORLD_CONTEXT = 2 * CONTEXT_STEP };
 
 struct comm comm_world, comm_self;
 
@@ -89,6 +89,20 @@ struct comm *comm_new_inter(struct group *group, struct group *remote, uint64_t 
     object_init(&comm->object, HANDLE_COMM, destroy);
     fill_in(comm, group, remote, context, errhandler);
     return comm;
+}
+
+void comm_settle(struct comm *comm, struct group *group, struct group *remote, uint64_t context)
+{
+    struct group *old_group = comm->group, *old_peers = comm->peers;
+    fill_in(comm, group, remote, context, comm->object.errhandler);
+    comm->faults = (struct comm_faults){0};
+    object_release(&old_group->object);
+    object_release(&old_peers->object);
+}
+
+struct comm *comm_new_spare_world(void)
+{
+    return comm_new(comm_world.group, SPARE_WORLD_CONTEXT, comm_world.object.errhandler);
 }
 
 struct comm *comm_whole(struct comm *comm)

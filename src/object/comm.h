@@ -35,6 +35,16 @@ static inline int *topology_sources(const struct topology *topology)
     return topology_destinations(topology) - topology->indegree;
 }
 
+/* See object/failure.h. */
+struct comm_faults {
+    unsigned epoch;
+    int reviewed;           /* of all deaths */
+    int dead, acknowledged; /* of its members, in both groups; the first to die are acknowledged */
+    peer_id latest;         /* to die */
+    bool is_revoked;
+    uint32_t agreement_count; /* as `collective_count`, but it holds after a failure too */
+};
+
 struct comm {
     struct object object;
     int rank, size;
@@ -53,6 +63,7 @@ struct comm {
     struct object *stream;      /* see stream/stream.h; holds a reference, or is NULL */
     struct comm *whole;         /* of an intercommunicator: see comm_whole */
     int second_group;           /* in such a `whole`: the rank at which its second group starts */
+    struct comm_faults faults;
 };
 
 extern struct comm comm_world, comm_self;
@@ -68,6 +79,12 @@ struct comm *comm_new(struct group *group, uint64_t context, struct errhandler *
 
 struct comm *comm_new_inter(struct group *group, struct group *remote, uint64_t context,
                             struct errhandler *errhandler);
+
+/* Gives a communicator that has not been used yet its true groups and context id. */
+void comm_settle(struct comm *comm, struct group *group, struct group *remote, uint64_t context);
+
+/* A communicator of all ranks that nothing can revoke, with one reference. */
+struct comm *comm_new_spare_world(void);
 
 /* An intercommunicator's collectives run on a hidden communicator of both its groups, in an order
  * that both know, with the same context id. Returns that, or any other communicator as it is. */

@@ -12,6 +12,9 @@
 static bool find_predefined(int keyval, int **value)
 {
     static int tag_limit = INT_MAX, host = MPI_PROC_NULL, io = MPI_ANY_SOURCE, global_clock = 0;
+#ifdef MPIX_FT
+    static int truths[] = {false, true};
+#endif
     const struct {
         int keyval, *value;
     } predefined[] = {
@@ -22,6 +25,9 @@ static bool find_predefined(int keyval, int **value)
         {MPI_APPNUM, job.application < 0 ? NULL : &job.application},
         {MPI_LASTUSEDCODE, &error_last_used_code},
         {MPI_UNIVERSE_SIZE, settings.universe_size ? &settings.universe_size : NULL},
+#ifdef MPIX_FT
+        {MPIX_FT, &truths[job.outlives_ranks]},
+#endif
     };
     for (size_t i = 0; i < ARRAY_LENGTH(predefined); i++)
         if (predefined[i].keyval == keyval_as_in_c(keyval)) {

@@ -5,19 +5,6 @@
 
 #pragma GCC visibility push(default)
 
-/* Outliving the death of a rank */
-UNSUPPORTED(Comm_ack_failed)
-UNSUPPORTED(Comm_iagree)
-
-/* Nothing revokes a communicator. */
-int PMPIX_Comm_is_revoked(MPI_Comm comm, int *flag)
-{
-    (void)comm;
-    *flag = false;
-    return MPI_SUCCESS;
-}
-PROFILED(Comm_is_revoked)
-
 NO_SUCH_GPU(Query_rocm_support)
 
 int OMPI_Affinity_str(void)

@@ -126,6 +126,10 @@ static int send_buffered(const struct operation *send, struct comm *comm, struct
     int64_t bytes = send->data.bytes;
     if (send->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
+    if (!receipt)
+        TRY(failure_check(comm, comm_peer(comm, send->rank)));
+    else if (request_meets_failure(&receipt->persistent.request, comm_peer(comm, send->rank)))
+        return MPI_SUCCESS;
     TRY(loan_check(send->rank, &send->data, false));
     if (!list_is_empty(&endpoints_backlogged) || !list_is_empty(&sends_awaiting_cts))
         wait_drain();

@@ -8,15 +8,23 @@
 
 struct cancellation {
     struct dependency dependency; /* on no rank, since any call of the receiver's answers */
+    struct link link;             /* in `unanswered` */
+    peer_id peer;
     struct request *request;
     struct send *unmatched; /* or NULL; it lasts for as long as the message is unmatched */
 };
 
+static struct link unanswered = LIST_INITIALIZER(unanswered);
+
 static void ask(struct request *request, struct departure departure, struct send *unmatched)
 {
+    peer_id peer = departure.endpoint->channel.peer;
+    if (peer_has_died(peer))
+        return;
     struct cancellation *cancellation = memory_allocate(sizeof *cancellation);
     *cancellation = (struct cancellation){
-        {.noun = "a cancel reply from", .site = this_call.site}, request, unmatched};
+        {.noun = "a cancel reply from", .site = this_call.site}, .peer = peer, request, unmatched};
+    list_append(&unanswered, &cancellation->link);
     dependency_add(&cancellation->dependency);
     request->pending++;
     endpoint_reply(
@@ -39,6 +47,30 @@ void cancel_send(struct request *request, struct send *send)
         ask(request, departure, send);
     } else if (!peer_is_dynamic(departure.endpoint->channel.peer)) {
         ask(request, departure, NULL); /* another job may have ended, and would never answer */
+    }
+}
+
+void cancel_recall(struct send *send)
+{
+    if (!send->is_being_recalled)
+        ask(send->owner, (struct departure){send->endpoint, send->first_frame}, send);
+    send->is_being_recalled = true;
+}
+
+static void end(struct cancellation *cancellation)
+{
+    list_remove(&cancellation->link);
+    dependency_remove(&cancellation->dependency);
+    request_finish_part(cancellation->request);
+    free(cancellation);
+}
+
+void cancel_forget_dead(void)
+{
+    LIST_FOR_EACH(link, &unanswered) {
+        struct cancellation *cancellation = CONTAINER_OF(link, struct cancellation, link);
+        if (peer_has_died(cancellation->peer))
+            end(cancellation);
     }
 }
 
@@ -70,13 +102,11 @@ void cancel_handle_reply(const struct arrival *arrival)
     }
     struct cancellation *cancellation = reply->cancellation;
     if (reply->result == CANCEL_DONE) {
-        cancellation->request->cancelled = true;
+        cancellation->request->cancelled = !cancellation->request->error;
         if (cancellation->unmatched)
             send_finish(cancellation->unmatched);
     }
-    dependency_remove(&cancellation->dependency);
-    request_finish_part(cancellation->request);
-    free(cancellation);
+    end(cancellation);
 }
 
 static int cancel(struct request *request)

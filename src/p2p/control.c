@@ -11,6 +11,7 @@ struct control_body {
 };
 
 struct link control_arrived = LIST_INITIALIZER(control_arrived);
+struct link control_faults_arrived = LIST_INITIALIZER(control_faults_arrived);
 bool (*control_is_sound)(const struct control *control);
 
 static struct link outgoing = LIST_INITIALIZER(outgoing);
@@ -28,10 +29,16 @@ void control_drop(struct control *control)
     free(control);
 }
 
+static bool is_of_faults(const struct control *control)
+{
+    return control->kind >= CONTROL_REVOKE;
+}
+
 static void enqueue(struct link *queue, struct control *control)
 {
     list_append(queue, &control->link);
-    if (control->kind == CONTROL_ABANDON || control->kind == CONTROL_ANSWER)
+    if (control->kind == CONTROL_ABANDON || control->kind == CONTROL_ANSWER ||
+        is_of_faults(control))
         return;
     struct control *oldest = NULL;
     int count = 0;
@@ -64,30 +71,37 @@ static bool push(struct control *control)
         body->kind = control->kind;
         body->bytes = control->bytes;
         memcpy(body->data, control->data + control->moved, bytes);
-        channel_publish(channel, body, FRAME_CONTROL);
+        channel_publish(channel, body, is_of_faults(control) ? FRAME_FAULT_CONTROL : FRAME_CONTROL);
         control->moved += bytes;
         endpoint->leaving_control = control->moved < control->bytes ? control : NULL;
     } while (endpoint->leaving_control);
     return true;
 }
 
-void control_flush(void)
+bool control_flush(void)
 {
+    bool has_faults = false;
     LIST_FOR_EACH(link, &outgoing) {
         struct control *control = (struct control *)link;
-        if (push(control))
+        if (push(control)) {
             control_drop(control);
-        else
+        } else {
             channel_want_room(&endpoint_of(control->peer)->channel);
+            has_faults |= is_of_faults(control);
+        }
     }
+    return has_faults;
 }
 
 void control_send(peer_id to, int kind, const void *data, size_t bytes)
 {
+    if (peer_has_died(to))
+        return;
     struct control *control = control_new(to, kind, bytes);
     memcpy(control->data, data, bytes);
     enqueue(&outgoing, control);
-    control_flush();
+    if (control_flush())
+        failures.is_due = true;
 }
 
 void control_handle_frame(const struct arrival *arrival)
@@ -102,12 +116,16 @@ void control_handle_frame(const struct arrival *arrival)
     control->moved += bytes;
     if (control->moved < control->bytes)
         return;
-    if (endpoint_of(control->peer)->is_remote && !control_is_sound(control))
+    if (endpoint_of(control->peer)->is_remote && !is_of_faults(control) &&
+        !control_is_sound(control))
         transport_reject(control->peer);
     *arriving = NULL;
     control->moved = 0;
-    enqueue(&control_arrived, control);
-    wait_has_news = true;
+    enqueue(is_of_faults(control) ? &control_faults_arrived : &control_arrived, control);
+    if (is_of_faults(control))
+        failures.is_due = true;
+    else
+        wait_has_news = true;
 }
 
 static void drop_all_of(struct link *queue, peer_id peer)
@@ -122,6 +140,8 @@ void control_forget(peer_id peer)
 {
     drop_all_of(&outgoing, peer);
     drop_all_of(&control_arrived, peer);
-    if (endpoints[peer])
-        free(endpoints[peer]->arriving_control);
+    if (!endpoints[peer])
+        return;
+    free(endpoints[peer]->arriving_control);
+    endpoints[peer]->arriving_control = endpoints[peer]->leaving_control = NULL;
 }

@@ -21,6 +21,7 @@ enum {
 };
 
 unsigned peek_calls;
+bool (*dispatch_serve_faults)(bool is_busy);
 
 static void handle(const struct arrival *arrival)
 {
@@ -61,6 +62,7 @@ static void handle(const struct arrival *arrival)
             ((const struct reply_body *)arrival->body)->is_congested;
         break;
     case FRAME_CONTROL:
+    case FRAME_FAULT_CONTROL:
         control_handle_frame(arrival);
         break;
     default:
@@ -136,6 +138,8 @@ static bool is_sound(const struct arrival *arrival)
 static bool take_arrival(const struct transport *transport)
 {
     for (struct arrival arrival; transport->receive(&arrival);) {
+        if (UNLIKELY(failures.count) && peer_has_died(arrival.peer))
+            continue;
         if (UNLIKELY(!is_sound(&arrival)))
             transport_reject(arrival.peer);
         bool is_traffic = frame_kind_is_traffic(arrival.kind);
@@ -182,6 +186,9 @@ static ALWAYS_INLINE bool make_pass(bool is_timed)
         worked = poll_transports(worked);
     LIST_FOR_EACH(link, &endpoints_backlogged)
         worked |= send_backlog(CONTAINER_OF(link, struct endpoint, backlogged));
+    /* Relaxed: fault/ orders what it reads. */
+    if (UNLIKELY(atomic_load_explicit(&failures.is_due, memory_order_relaxed)))
+        worked |= dispatch_serve_faults(worked);
     if (!list_is_empty(&requests_ready))
         worked |= advance_requests();
     if (!worked && !list_is_empty(&receives_pullable))
@@ -239,8 +246,8 @@ static int64_t time_to_spin(void)
 
 static bool has_work_under_way(void)
 {
-    return sends_unfinished || receives_under_way || !list_is_empty(&endpoints_backlogged) ||
-           !list_is_empty(&requests_ready);
+    return sends_unfinished || !list_is_empty(&receives_under_way) ||
+           !list_is_empty(&endpoints_backlogged) || !list_is_empty(&requests_ready);
 }
 
 static void prepare_to_watch(void)

@@ -65,7 +65,8 @@ static bool try_reply(struct endpoint *endpoint, enum frame_kind kind, struct re
 void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct reply_body body)
 {
     struct waiting_reply reply = {.kind = kind, .body = body};
-    if (list_is_empty(&endpoint->replies) && try_reply(endpoint, kind, reply.body))
+    if (failure_stops(NULL, endpoint->channel.peer) ||
+        (list_is_empty(&endpoint->replies) && try_reply(endpoint, kind, reply.body)))
         return;
     list_append(&endpoint->replies, memory_copy_of(&reply, sizeof reply));
     endpoint_add_backlog(endpoint);
@@ -88,11 +89,26 @@ bool endpoint_flush_replies(struct endpoint *endpoint)
 struct bulk_memory endpoint_bulk_memory(const struct endpoint *endpoint, const struct span *data,
                                         int64_t offset, int64_t end)
 {
-    if (offset == end || end > data->bytes)
+    /* A provider cannot be made to give a buffer back if its peer is lost in mid-transfer. */
+    if (offset == end || end > data->bytes || job.outlives_ranks)
         return (struct bulk_memory){0};
     if (data->type->is_device_type && endpoint->channel.traits->reaches_gpus)
         return device_bulk_memory(data, offset, end);
     return data->type->dense
                ? (struct bulk_memory){span_address(data) + offset, .bytes = end - offset}
                : (struct bulk_memory){0};
+}
+
+void endpoint_close(struct endpoint *endpoint)
+{
+    LIST_FOR_EACH(link, &endpoint->replies)
+        free(link);
+    list_init(&endpoint->replies);
+    if (endpoint->has_backlog)
+        list_remove(&endpoint->backlogged);
+    endpoint->has_backlog = true;
+    endpoint->arriving_receive = NULL;
+    endpoint->arriving_message = NULL;
+    if (endpoint->channel.transport->lose)
+        endpoint->channel.transport->lose(&endpoint->channel);
 }

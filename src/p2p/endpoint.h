@@ -3,11 +3,12 @@
 #define P2P_ENDPOINT_H
 
 #include "base/list.h"
-#include "object/peer.h"
+#include "object/failure.h"
 #include "p2p/protocol.h"
 
 struct endpoint {
-    /* While there is a backlog, new sends must join it to keep their order. */
+    /* While there is a backlog, new sends must join it to keep their order. A peer that has died
+     * seems to have one for ever, so that no send takes the fast path. */
     bool has_backlog;
     bool is_remote; /* on another host, or in another job */
     struct channel channel;
@@ -47,6 +48,12 @@ static inline struct endpoint *endpoint_of(peer_id peer)
     return LIKELY(endpoint) ? endpoint : endpoint_create(peer);
 }
 
+/* What a message to or from a peer needs; see object/failure.h. */
+static inline peer_id message_needs(const struct envelope *envelope, peer_id peer)
+{
+    return envelope->collective ? NEEDS_ALL_RANKS : peer;
+}
+
 /* Has progress come back to an endpoint that has work left in one of its lists. */
 void endpoint_add_backlog(struct endpoint *endpoint);
 
@@ -55,6 +62,9 @@ void endpoint_reply(struct endpoint *endpoint, enum frame_kind kind, struct repl
 
 /* Sends waiting replies while there is room. Returns whether it sent any. */
 bool endpoint_flush_replies(struct endpoint *endpoint);
+
+/* For a peer that has died, once its sends have ended. */
+void endpoint_close(struct endpoint *endpoint);
 
 /* Those bytes of a buffer, for a bulk transfer with the peer; or none, if they must go in frames.
  */

@@ -57,7 +57,7 @@ static inline struct endpoint *comm_endpoint(const struct comm *comm, int rank)
 static ALWAYS_INLINE void operation_send(struct request *owner, const struct operation *send,
                                          const struct span *data, enum send_mode mode)
 {
-    if (UNLIKELY(send->rank == MPI_PROC_NULL))
+    if (request_meets_failure(owner, NEEDS_NO_RANK) || UNLIKELY(send->rank == MPI_PROC_NULL))
         return;
     struct envelope envelope = operation_envelope(send, owner);
     struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
@@ -102,6 +102,8 @@ static ALWAYS_INLINE struct receive *operation_prepare_receive(struct request *o
 static ALWAYS_INLINE void operation_receive(struct request *owner,
                                             const struct operation *operation)
 {
+    if (request_meets_failure(owner, NEEDS_NO_RANK))
+        return;
     if (UNLIKELY(operation->rank == MPI_PROC_NULL)) {
         owner->source = MPI_PROC_NULL;
         return;

@@ -108,7 +108,7 @@ static ALWAYS_INLINE bool receive_in_place(const struct operation *receive, stru
 {
     if (!peek_suits_source(receive->rank) || !receive->data.type->dense ||
         receive->data.bytes > SMALL_FRAGMENT_BYTES ||
-        (receive->rank == MPI_ANY_SOURCE && shuffle_is_on()))
+        (receive->rank == MPI_ANY_SOURCE && shuffle_is_on()) || failure_stops(comm, NEEDS_NO_RANK))
         return false;
     peek_serve_others();
     const struct endpoint *sender = peek_sender(comm, receive->rank);
@@ -196,7 +196,7 @@ int p2p_swap_bytes(const void *mine, int64_t my_bytes, void *theirs, int64_t the
     operation_send(&request, &send, &send.data, SEND_STANDARD);
     int code = p2p_receive_bytes(theirs, their_bytes, rank, tag, comm, context);
     wait_for_request(&request);
-    return code;
+    return code ? code : request.error;
 }
 
 int p2p_exchange(const void *send_buffer, int64_t send_count, struct datatype *send_type, int dest,

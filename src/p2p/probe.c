@@ -37,13 +37,21 @@ static struct message *message_new(struct match_entry *entry, struct comm *comm)
     return message;
 }
 
-static bool has_message(void *pattern)
+static peer_id needed_by(const struct dependency *probe)
 {
-    return match_find_message(pattern);
+    return probe->key.source == MATCH_ANY ? NEEDS_ANY_RANK
+                                          : comm_peer(probe->comm, probe->key.source);
 }
 
-/* Returns whether there is one. */
-static bool find_message(struct match_key *pattern, struct comm *comm, bool waits)
+static bool is_answered(void *argument)
+{
+    const struct dependency *probe = argument;
+    return match_find_message(&probe->key) || failure_stops(probe->comm, needed_by(probe));
+}
+
+/* Leaves `*entry` NULL if there is none. */
+static int find_message(const struct match_key *pattern, struct comm *comm, bool waits,
+                        struct match_entry **entry)
 {
     struct dependency probe = {.noun = "a message from",
                                .comm = comm,
@@ -52,10 +60,12 @@ static bool find_message(struct match_key *pattern, struct comm *comm, bool wait
                                .is_blocking = waits};
     dependency_add(&probe);
     if (waits)
-        wait_until(has_message, pattern);
-    bool is_found = waits || wait_test(has_message, pattern);
+        wait_until(is_answered, &probe);
+    else
+        wait_test(is_answered, &probe);
     dependency_remove(&probe);
-    return is_found;
+    *entry = match_find_message(pattern);
+    return *entry ? MPI_SUCCESS : failure_check(comm, needed_by(&probe));
 }
 
 /* Watches for a message that is next in its queue, and leaves it there, where the receive that
@@ -84,8 +94,11 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
               MPI_Status *status)
 {
     if (found)
-        *found = true;
+        *found = false;
+    TRY(failure_check(comm, NEEDS_NO_RANK));
     if (source == MPI_PROC_NULL) {
+        if (found)
+            *found = true;
         status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
         if (message) {
             object_retain(&no_process.object);
@@ -102,11 +115,12 @@ int p2p_probe(int source, int tag, struct comm *comm, int *found, struct message
         status_describe(status, queued);
         return MPI_SUCCESS;
     }
-    if (!find_message(&pattern, comm, !found)) {
-        *found = false;
+    struct match_entry *entry;
+    TRY(find_message(&pattern, comm, !found, &entry));
+    if (found)
+        *found = entry != NULL;
+    if (!entry)
         return MPI_SUCCESS;
-    }
-    struct match_entry *entry = match_find_message(&pattern);
     status_describe(status, &entry->envelope);
     if (message)
         *message = message_new(entry, comm);

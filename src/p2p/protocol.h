@@ -29,6 +29,7 @@ enum frame_kind {
     FRAME_CREDIT_REQUEST, /* see flow.h */
     FRAME_CREDIT,
     FRAME_CONGESTION,
+    FRAME_FAULT_CONTROL, /* a FRAME_CONTROL that is traffic */
     FRAME_KINDS
 };
 

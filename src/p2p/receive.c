@@ -26,7 +26,7 @@ void (*receive_on_mismatch)(struct request *owner, const struct envelope *sent,
 
 struct free_list receive_recycler = {.size = sizeof(struct receive)};
 uint64_t receive_announced_bytes;
-int64_t receives_under_way;
+struct link receives_under_way = LIST_INITIALIZER(receives_under_way);
 struct link receives_pullable = LIST_INITIALIZER(receives_pullable);
 
 static struct free_list inline_messages[] = {
@@ -152,9 +152,16 @@ static void count_arrival(struct receive *receive, int64_t bytes)
 {
     receive->arrived += bytes;
     if (receive->arrived == receive->length) {
-        receives_under_way--;
+        list_remove(&receive->under_way);
         finish(receive);
     }
+}
+
+static COLD void end_for_dead_sender(struct receive *receive)
+{
+    request_fail_for(receive->owner, receive->sender->channel.peer);
+    list_remove(&receive->under_way);
+    finish(receive);
 }
 
 /* Whether the bytes of a matched message can simply be copied to the buffer. */
@@ -175,10 +182,10 @@ static void send_cts(void *argument, struct bulk_grant grant)
                    (struct reply_body){.send = receive->send, .receive = receive, .grant = grant});
 }
 
-static void clear_to_send(struct receive *receive, struct endpoint *sender,
-                          const struct message_extent *extent, struct ipc_wish wish)
+static void clear_to_send(struct receive *receive, const struct message_extent *extent,
+                          struct ipc_wish wish)
 {
-    receive->sender = sender;
+    struct endpoint *sender = receive->sender;
     receive->send = extent->rts.send;
     const struct bulk_operations *bulk = sender->channel.transport->bulk;
     struct bulk_memory memory = {0};
@@ -198,26 +205,30 @@ static void take_beginning(struct receive *receive, peer_id peer, const struct e
 {
     bind(receive, envelope, extent->length);
     receive->is_matched = true;
-    receives_under_way++;
+    list_append(&receives_under_way, &receive->under_way);
+    struct endpoint *sender = receive->sender = endpoint_of(peer);
+    if (extent->arrived < extent->length && failure_stops(NULL, peer)) {
+        end_for_dead_sender(receive);
+        return;
+    }
     receive->length = extent->length;
     receive->arrived = 0;
     struct ipc_wish wish = {0};
     if (UNLIKELY(receive->data.type->is_device_type))
-        wish =
-            device_prepare_receive(&receive->data, extent->length, !endpoint_of(peer)->is_remote);
+        wish = device_prepare_receive(&receive->data, extent->length, !sender->is_remote);
     if (extent->rts.send) {
-        clear_to_send(receive, endpoint_of(peer), extent, wish);
+        clear_to_send(receive, extent, wish);
         if (extent->rts.claim.address) {
             receive->is_pullable = true;
-            receive->pull = endpoint_of(peer)->channel.transport->pull;
+            receive->pull = sender->channel.transport->pull;
             receive->claim = extent->rts.claim;
             receive->arrived_when_seen = -1;
             list_append(&receives_pullable, &receive->entry.link);
         }
     }
     if (extent->arrived < extent->eager_bytes) {
-        endpoint_of(peer)->arriving_receive = receive;
-        endpoint_of(peer)->arriving_message = NULL;
+        sender->arriving_receive = receive;
+        sender->arriving_message = NULL;
     }
     store(receive, 0, extent->arrived, data);
     count_arrival(receive, extent->arrived);
@@ -415,6 +426,50 @@ void receive_drop_message(struct unexpected_message *message)
 {
     match_remove(&match_messages, &message->entry);
     message_free(message);
+}
+
+void receive_discard_message(struct unexpected_message *message)
+{
+    static struct request sink;
+    struct span nothing = span_of_bytes(NULL, 0);
+    struct receive *receive = receive_new(&sink, &nothing);
+    receive->entry.envelope = message->entry.envelope;
+    match_remove(&match_messages, &message->entry);
+    receive_take(receive, message);
+}
+
+/* A receive from any source that does not block is only held up; see complete_is_held_up. */
+static bool is_stopped(const struct receive *receive)
+{
+    struct request *owner = receive->owner;
+    int source = receive->entry.envelope.key.source;
+    peer_id needed = source != MATCH_ANY  ? comm_peer(owner->comm, source)
+                     : owner->is_blocking ? NEEDS_ANY_RANK
+                                          : NEEDS_NO_RANK;
+    return !(owner->type && owner->type->is_standing) &&
+           request_meets_failure(owner, message_needs(&receive->entry.envelope, needed));
+}
+
+bool receive_meets_failure(struct receive *receive)
+{
+    bool has_ended = is_stopped(receive);
+    if (has_ended)
+        finish(receive);
+    return has_ended;
+}
+
+/* One that is under way from a living sender gets all its data, whatever else has failed. */
+void receives_end_stopped(void)
+{
+    LIST_FOR_EACH(link, &match_receives.entries) {
+        if (is_stopped((struct receive *)link))
+            receive_end_untouched((struct receive *)link);
+    }
+    LIST_FOR_EACH(link, &receives_under_way) {
+        struct receive *receive = CONTAINER_OF(link, struct receive, under_way);
+        if (peer_has_died(receive->sender->channel.peer))
+            end_for_dead_sender(receive);
+    }
 }
 
 void receive_end_with(struct receive *receive, const struct envelope *envelope, const char *data,

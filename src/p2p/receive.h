@@ -23,8 +23,9 @@ struct receive {
     int64_t length, arrived;            /* of the message */
     const struct pull_operations *pull; /* while it is pullable */
     struct claim claim;
-    struct endpoint *sender; /* of a rendezvous */
-    struct send *send;       /* only the sender follows it */
+    struct link under_way; /* in `receives_under_way` */
+    struct endpoint *sender;
+    struct send *send; /* of a rendezvous; only the sender follows it */
     /* When `arrived` last changed other than by pulling, as far as we have looked. */
     int64_t arrived_when_seen, seen_at;
 };
@@ -32,7 +33,7 @@ struct receive {
 extern struct free_list receive_recycler;
 extern int64_t unexpected_bytes;         /* held for messages that are not inline */
 extern uint64_t receive_announced_bytes; /* by every FRAME_FIRST handled */
-extern int64_t receives_under_way;       /* matched, with data yet to come */
+extern struct link receives_under_way;   /* matched, with data yet to come */
 
 /* Makes a receive that is a part of `owner`. The caller fills in its envelope and then starts it.
  */
@@ -55,13 +56,16 @@ static ALWAYS_INLINE struct receive *receive_new(struct request *owner, const st
 /* Takes a message that is in no queue, and frees it. */
 void receive_take(struct receive *receive, struct unexpected_message *message);
 
+/* Ends a receive that is in no queue, if a death or a revocation stops it. */
+bool receive_meets_failure(struct receive *receive);
+
 static inline void receive_start(struct receive *receive)
 {
     struct match_entry *message = match_find_message(&receive->entry.envelope.key);
     if (message) {
         match_remove(&match_messages, message);
         receive_take(receive, (struct unexpected_message *)message);
-    } else {
+    } else if (LIKELY(!failures.epoch) || !receive_meets_failure(receive)) {
         match_append(&match_receives, &receive->entry);
     }
 }
@@ -74,6 +78,12 @@ void receive_cancel(struct receive *receive);
 
 /* Forgets a waiting message, whose eager part has all come. */
 void receive_drop_message(struct unexpected_message *message);
+
+/* Receives a waiting message into nothing, which also lets a sender that waits go on. */
+void receive_discard_message(struct unexpected_message *message);
+
+/* Ends the receives, posted or under way, that a death or a revocation stops. */
+void receives_end_stopped(void);
 
 /* Ends a receive that is not posted with a whole message, which the caller then drops. */
 void receive_end_with(struct receive *receive, const struct envelope *envelope, const char *data,

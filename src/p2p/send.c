@@ -266,6 +266,7 @@ static bool push(struct send *send, bool more_follows)
         if (!flow_admit(endpoint))
             return false;
         send->owner->departure = send_next_departure(endpoint);
+        send->first_frame = endpoint->channel.traffic;
         if (!send->is_rendezvous && send->data.bytes <= INLINE_BYTES) {
             if (!send_inline(endpoint, &send->envelope, &send->data, flags_of(staged)))
                 return false;
@@ -369,6 +370,8 @@ static struct staged nothing_staged(const struct request *owner, int receivers)
 void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
                 const struct span *data, enum send_mode mode)
 {
+    if (request_meets_failure(owner, message_needs(envelope, endpoint->channel.peer)))
+        return;
     code_map_introduce(endpoint, envelope);
     observe_message(endpoint->channel.peer, data->bytes, envelope->collective);
     struct staged staged = nothing_staged(owner, 1);
@@ -398,6 +401,8 @@ static struct multicast *multicast_new(void)
 void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
                      const struct envelope *envelope, const struct span *data)
 {
+    if (request_meets_failure(owner, NEEDS_ALL_RANKS))
+        return;
     struct staged staged = nothing_staged(owner, count);
     struct multicast *multicast = NULL;
     bool any_left = false;

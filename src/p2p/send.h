@@ -11,7 +11,9 @@ struct send {
     struct link link; /* in one of its endpoint's lists, or in one of the two below */
     enum { SEND_UNSTARTED, SEND_EAGER, SEND_AWAITING_CTS, SEND_STREAMING } stage;
     bool is_rendezvous;
+    bool is_being_recalled;   /* see cancel_recall */
     bool is_on_gpu, uses_ipc; /* see device.h */
+    unsigned first_frame;     /* see struct departure */
     struct request *owner;
     struct endpoint *endpoint;
     struct envelope envelope;
@@ -67,7 +69,8 @@ static ALWAYS_INLINE bool send_try(struct endpoint *endpoint, const struct envel
 void send_start(struct request *owner, struct endpoint *endpoint, const struct envelope *envelope,
                 const struct span *data, enum send_mode mode);
 
-/* As a standard send_start to each, but data is written to shared memory once for all of them. */
+/* As a collective's send_start to each, but data is written to shared memory once for all of them.
+ */
 enum { SEND_MANY_LIMIT = 64 };
 void send_start_many(struct request *owner, struct endpoint *const *targets, int count,
                      const struct envelope *envelope, const struct span *data);

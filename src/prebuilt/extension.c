@@ -1,4 +1,4 @@
-/* The extensions that MPICH and Open MPI both have, and the refusal of any. */
+/* Refusing an extension. */
 #include "prebuilt/extension.h"
 #include "base/error.h"
 #include "entry/entry.h"
@@ -16,13 +16,3 @@ int extension_refuse(const char *function, const void *site)
     return entry_end(
         error_new(MPI_ERR_UNSUPPORTED_OPERATION, "Tutti lacks this extension of " WHOSE), NULL);
 }
-
-#pragma GCC visibility push(default)
-
-/* Outliving the death of a rank */
-UNSUPPORTED(Comm_agree)
-UNSUPPORTED(Comm_failure_ack)
-UNSUPPORTED(Comm_failure_get_acked)
-UNSUPPORTED(Comm_get_failed)
-UNSUPPORTED(Comm_revoke)
-UNSUPPORTED(Comm_shrink)

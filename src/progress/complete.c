@@ -13,6 +13,8 @@ struct request_set {
     uint64_t completions; /* request_completions at that search */
 };
 
+bool (*complete_is_held_up)(const struct request *request);
+
 static struct request *request_of(MPI_Request handle)
 {
     return handle_find(HANDLE_REQUEST, HANDLE_BITS(handle));
@@ -98,6 +100,20 @@ static ALWAYS_INLINE int await(struct request *request)
     return MPI_SUCCESS;
 }
 
+static bool is_held_up(const struct request *request)
+{
+    return UNLIKELY(failures.count) && request && request->pending && complete_is_held_up(request);
+}
+
+static COLD int report_hold_up(const struct request *request)
+{
+    call_blame(comm_error_target(request->comm));
+    return error_new(MPIX_ERR_PROC_FAILED_PENDING,
+                     "a rank of %s has died, which a receive from MPI_ANY_SOURCE may be waiting "
+                     "for; it goes on after MPIX_Comm_ack_failed",
+                     comm_name(request->comm));
+}
+
 static bool reach(enum completion how, wait_condition *is_over, struct request_set *set)
 {
     if (how != COMPLETE_WAIT)
@@ -128,7 +144,7 @@ static bool any_is_complete(void *argument)
     bool any_active = false;
     for (set->position = 0; set->position < set->count; set->position++) {
         const struct request *request = active_request_of(set->handles[set->position]);
-        if (request && !request->pending)
+        if (request && (!request->pending || is_held_up(request)))
             return true;
         any_active |= request != NULL;
     }
@@ -136,10 +152,49 @@ static bool any_is_complete(void *argument)
     return !any_active;
 }
 
+static bool has_met_failure(const struct request *request)
+{
+    int error_class = request && request->error ? error_class_of(request->error) : MPI_SUCCESS;
+    return is_held_up(request) ||
+           ((error_class == MPIX_ERR_PROC_FAILED || error_class == MPIX_ERR_REVOKED) &&
+            !request->pending);
+}
+
+/* A program must hear of a death at once, since the other requests may need it to revoke. */
+static bool all_are_complete_or_any_failed(void *argument)
+{
+    struct request_set *set = argument;
+    if (all_are_complete(set))
+        return true;
+    if (!failures.epoch || (set->has_none && set->completions == request_completions))
+        return false;
+    set->completions = request_completions;
+    set->has_none = true;
+    for (int i = 0; i < set->count && set->has_none; i++)
+        set->has_none = !has_met_failure(active_request_of(set->handles[i]));
+    return !set->has_none;
+}
+
+/* Where ranks may die. Returns whether all are complete; if not, any may have met a failure. */
+static NO_INLINE bool reach_all_or_failure(enum completion how, int count,
+                                           const MPI_Request *handles, bool *has_failed)
+{
+    struct request_set set = {count, .handles = handles};
+    *has_failed = reach(how, all_are_complete_or_any_failed, &set) && set.position < count;
+    return set.position == count;
+}
+
 int complete_one(enum completion how, MPI_Request *handle, int *flag, MPI_Status *status)
 {
-    if (flag && !(*flag = wait_test(all_are_complete, &(struct request_set){1, .handles = handle})))
-        return MPI_SUCCESS;
+    bool is_complete = true, has_failed = false;
+    if (UNLIKELY(complete_is_held_up))
+        is_complete = reach_all_or_failure(how, 1, handle, &has_failed);
+    else if (flag)
+        is_complete = wait_test(all_are_complete, &(struct request_set){1, .handles = handle});
+    if (flag)
+        *flag = is_complete;
+    if (!is_complete)
+        return has_failed ? report_hold_up(request_of(*handle)) : MPI_SUCCESS;
     struct request *request = active_request_of(*handle);
     if (!request) {
         fill_empty(status);
@@ -176,6 +231,12 @@ int complete_any(enum completion how, int count, MPI_Request *handles, int *inde
         fill_empty(status);
         return MPI_SUCCESS;
     }
+    if (UNLIKELY(request_of(handles[set.position])->pending)) {
+        *index = set.position;
+        if (flag)
+            *flag = false;
+        return report_hold_up(request_of(handles[*index]));
+    }
     *index = shuffle_is_on() ? choose_complete(count, handles) : set.position;
     return retire(how, request_of(handles[*index]), &handles[*index], status);
 }
@@ -204,6 +265,17 @@ static ALWAYS_INLINE void add_result(struct results *results, enum completion ho
     results->count++;
 }
 
+/* For a request that stays active, beside one that has met a failure. */
+static COLD void add_unfinished(struct results *results, const struct request *request)
+{
+    int code = is_held_up(request) ? report_hold_up(request) : MPI_SUCCESS;
+    results->first_error = results->first_error ? results->first_error : code;
+    if (results->statuses)
+        results->statuses[results->count].MPI_ERROR =
+            code ? error_for_program(code) : MPI_ERR_PENDING;
+    results->count++;
+}
+
 static int results_code(const struct results *results)
 {
     if (LIKELY(!results->first_error))
@@ -226,9 +298,29 @@ static ALWAYS_INLINE int wait_for_each(enum completion how, int count, MPI_Reque
     return results_code(&results);
 }
 
+static NO_INLINE int complete_all_amid_failures(enum completion how, int count,
+                                                MPI_Request *handles, int *flag,
+                                                MPI_Status *statuses)
+{
+    bool has_failed, is_complete = reach_all_or_failure(how, count, handles, &has_failed);
+    if (flag)
+        *flag = is_complete;
+    struct results results = {.statuses = statuses};
+    for (int i = 0; i < count && (is_complete || has_failed); i++) {
+        struct request *request = active_request_of(handles[i]);
+        if (request && request->pending)
+            add_unfinished(&results, request);
+        else
+            add_result(&results, how, request, &handles[i]);
+    }
+    return results_code(&results);
+}
+
 int complete_all(enum completion how, int count, MPI_Request *handles, int *flag,
                  MPI_Status *statuses)
 {
+    if (UNLIKELY(complete_is_held_up))
+        return complete_all_amid_failures(how, count, handles, flag, statuses);
     if (how == COMPLETE_WAIT && !statuses) /* the commonest case gets a loop of its own */
         return wait_for_each(COMPLETE_WAIT, count, handles, NULL);
     if (flag &&
@@ -253,6 +345,9 @@ int complete_some(enum completion how, int count, MPI_Request *handles, int *don
         if (request && !request->pending) {
             indices[results.count] = i;
             add_result(&results, how, request, &handles[i]);
+        } else if (is_held_up(request)) {
+            indices[results.count] = i;
+            add_unfinished(&results, request);
         }
     }
     *done_count = results.count ? results.count : MPI_UNDEFINED;

@@ -22,6 +22,10 @@ int complete_some(enum completion how, int count, MPI_Request *handles, int *don
                   int *indices, MPI_Status *statuses);
 int complete_peek(struct request *request, int *flag, MPI_Status *status);
 
+/* A hook, NULL unless the job outlives its ranks: whether an unfinished request is a receive from
+ * any source that such a death holds up. Waits and tests say so, and leave it active. */
+extern bool (*complete_is_held_up)(const struct request *request);
+
 /* For MPI_Request_free. */
 int complete_free(struct request *request);
 

@@ -69,6 +69,12 @@ int request_refuse(const struct request *request, const char *state)
     return error_new(MPI_ERR_REQUEST, "request=%#x is %s", request->object.handle, state);
 }
 
+void request_fail_for(struct request *request, peer_id needed)
+{
+    if (!request->error)
+        request->error = failure_error(request->comm, needed);
+}
+
 void request_watch(struct request *request, struct request_watcher *watcher)
 {
     watcher->next = request->watchers;

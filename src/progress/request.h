@@ -8,7 +8,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "check/mode.h"
-#include "object/comm.h"
+#include "object/failure.h"
 
 enum send_mode {
     SEND_STANDARD,
@@ -18,6 +18,8 @@ enum send_mode {
 };
 
 struct request;
+
+#define REQUEST_ACTIVE_COLLECTIVE "an active collective, which must be completed before it is freed"
 
 /* What a kind of request does beyond counting its parts. Any member may be NULL. */
 struct request_type {
@@ -216,6 +218,17 @@ static inline void request_fail(struct request *request, int code)
 {
     if (!request->error)
         request->error = code;
+}
+
+COLD void request_fail_for(struct request *request, peer_id needed);
+
+/* Whether a death or a revocation stops a part of the request, which then fails. */
+static inline bool request_meets_failure(struct request *request, peer_id needed)
+{
+    bool is_stopped = failure_stops(request->comm, needed);
+    if (is_stopped)
+        request_fail_for(request, needed);
+    return is_stopped;
 }
 
 static inline bool request_is_persistent(const struct request *request)

@@ -102,6 +102,7 @@ static ALWAYS_INLINE int complete_at_once(const struct win *win, struct request 
     if (request) {
         *request = request_new(win->comm);
         pace_call(); /* the wait will make no progress */
+        request_meets_failure(*request, NEEDS_ALL_RANKS);
     }
     return MPI_SUCCESS;
 }
@@ -129,9 +130,10 @@ static ALWAYS_INLINE void carry_out(struct win *win, int rank, struct access *ac
     struct guard_run held = {0};
     if (is_guarded)
         held = guards_take(win, rank, first, end);
-    pace.has_written |= operation_apply(access, target->base);
+    if (!is_guarded || held.first)
+        pace.has_written |= operation_apply(access, target->base);
     pace.latest_read = address_plus(target->base, first);
-    if (is_guarded)
+    if (held.first)
         guards_release(held);
     complete_at_once(win, request);
 }
@@ -349,6 +351,8 @@ static ALWAYS_INLINE void fetch_and_add(const struct win *win, int rank, char *p
     memcpy(&sum, addend, bytes);
     int64_t offset = place - win->targets[rank].base;
     struct guard_run held = guards_take(win, rank, offset, offset + (int64_t)bytes);
+    if (UNLIKELY(!held.first))
+        return;
     memcpy(&old, place, bytes);
     sum += old;
     memcpy(place, &sum, bytes);

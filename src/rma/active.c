@@ -154,6 +154,8 @@ static bool exposure_is_over(void *argument)
     struct win *win = argument;
     if (win->exposure.pending)
         return false;
+    if (window_is_broken(win))
+        return true;
     for (; win->origin_count; win->origin_count--) {
         const struct posted_origin *last = &win->origins[win->origin_count - 1];
         if (server_accesses_done(win, last->rank) < last->accesses)

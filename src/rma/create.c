@@ -5,7 +5,9 @@
 #include "coll/coll.h"
 #include "construct/construct.h"
 #include "host/shared_block.h"
+#include "progress/wait.h"
 #include "rma/hints.h"
+#include "rma/origin.h"
 #include "rma/rdma.h"
 #include "rma/region.h"
 #include "rma/server.h"
@@ -35,11 +37,13 @@ static void destroy(struct object *object)
     rdma_close(win);
     storage_free(win);
     regions_free(win);
-    shared_block_give(win->shared_block);
+    if (!window_is_broken(win)) /* or ranks that have yet to hear may still use its lock */
+        shared_block_give(win->shared_block);
     for (int rank = 0; rank < win->comm->size; rank++)
         free(win->targets[rank].outbox);
     free(win->targets);
     free(win->origins);
+    free(win->started);
     if (win->hints)
         object_release(&win->hints->object);
     win->comm->owner = NULL; /* a request may outlast the window */
@@ -167,11 +171,18 @@ int api_win_create_dynamic(struct info *info, struct comm *comm, struct win **wi
 /* After the barrier every origin has closed its epochs, and so has seen its orders through. */
 int api_win_free(struct win *win)
 {
-    TRY(epoch_refuse_open(win, EPOCH_OF_ACCESS | EPOCH_OF_POST));
+    if (!window_is_broken(win))
+        TRY(epoch_refuse_open(win, EPOCH_OF_ACCESS | EPOCH_OF_POST));
     if (win->audit)
         TRY(window_judge_memory(win));
     TRY(attributes_clear(&win->attributes, &win->object));
-    TRY(coll_barrier(COLLECTIVE_Win_free, win->comm));
+    int code = coll_barrier(COLLECTIVE_Win_free, win->comm);
+    if (window_is_broken(win)) {
+        wait_for_request(&win->exposure);
+        origin_flush_locally(win, EVERY_TARGET);
+    } else if (code) {
+        return code;
+    }
     if (win->server)
         server_stop(win);
     rdma_close(win); /* the program may free the memory before the window's last reference goes */

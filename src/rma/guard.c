@@ -1,5 +1,6 @@
 /* Cutting a part into stripes, and waiting for a guard. */
 #include "rma/guard.h"
+#include "progress/wait.h"
 #include <sched.h>
 
 enum { GUARD_SPINS = 64 };
@@ -12,14 +13,21 @@ uint8_t guard_stripe_bits(int64_t part_bytes)
     return bits;
 }
 
-void guard_await(const struct guard *guard)
+bool guard_await(const struct win *win, struct guard *first, struct guard *guard)
 {
     for (int spins = 0; atomic_load_explicit(&guard->is_held, memory_order_relaxed);) {
-        if (spins == GUARD_SPINS) {
-            sched_yield();
-        } else {
+        if (spins < GUARD_SPINS) {
             spins++;
             cpu_relax();
+            continue;
+        }
+        sched_yield();
+        if (failures.is_due)
+            wait_make_pass();
+        if (window_is_broken(win)) {
+            guards_release((struct guard_run){first, guard - 1});
+            return false;
         }
     }
+    return true;
 }

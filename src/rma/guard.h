@@ -19,9 +19,11 @@ struct guard_run {
 /* A stripe's length is 2 to this power. */
 uint8_t guard_stripe_bits(int64_t part_bytes);
 
-void guard_await(const struct guard *guard);
+/* Returns false if the window is broken, after releasing the guards from `first` up to this one. */
+bool guard_await(const struct win *win, struct guard *first, struct guard *guard);
 
-/* For the bytes of a rank's part from `start` up to `end`. */
+/* For the bytes of a rank's part from `start` up to `end`. The run is of NULLs if the window has
+ * broken meanwhile, and the access must then be left out. */
 static ALWAYS_INLINE struct guard_run guards_take(const struct win *win, int rank, int64_t start,
                                                   int64_t end)
 {
@@ -31,7 +33,8 @@ static ALWAYS_INLINE struct guard_run guards_take(const struct win *win, int ran
     /* Acquire: pairs with guards_release. */
     for (struct guard *guard = run.first; guard <= run.last; guard++)
         while (UNLIKELY(atomic_exchange_explicit(&guard->is_held, true, memory_order_acquire)))
-            guard_await(guard);
+            if (!guard_await(win, run.first, guard))
+                return (struct guard_run){0};
     return run;
 }
 

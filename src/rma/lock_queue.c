@@ -8,6 +8,7 @@ static bool try_grant(struct lock_queue *queue, struct lock_request *request)
         return false;
     queue->holders++;
     queue->mode = request->mode;
+    request->is_granted = true;
     dependency_add(&request->unlock);
     return true;
 }
@@ -23,6 +24,7 @@ void lock_queue_enter(struct lock_queue *queue, struct lock_request *request)
 void lock_queue_leave(struct lock_queue *queue, struct lock_request *request)
 {
     assert(queue->holders > 0 && queue->mode == request->mode);
+    request->is_granted = false;
     dependency_remove(&request->unlock);
     if (--queue->holders)
         return;
@@ -35,4 +37,14 @@ void lock_queue_leave(struct lock_queue *queue, struct lock_request *request)
         if (queue->mode == LOCK_EXCLUSIVE)
             return;
     }
+}
+
+void lock_queue_dissolve(struct lock_queue *queue, struct lock_request *request)
+{
+    LIST_FOR_EACH(link, &queue->waiting) {
+        list_remove(link);
+        request_finish_part(((struct lock_request *)link)->owner);
+    }
+    if (request->is_granted)
+        lock_queue_leave(queue, request);
 }

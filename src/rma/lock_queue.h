@@ -17,6 +17,7 @@ struct lock_request {
     struct link link;
     enum lock_mode mode;
     struct request *owner;
+    bool is_granted;
     /* Declared while it holds the lock: those who wait for this target really wait for the holder.
      */
     struct dependency unlock;
@@ -31,5 +32,8 @@ static inline bool lock_queue_would_pass(const struct lock_queue *queue)
 /* If the request has to wait, its owner gets a part that ends when the lock is granted. */
 void lock_queue_enter(struct lock_queue *queue, struct lock_request *request);
 void lock_queue_leave(struct lock_queue *queue, struct lock_request *request);
+
+/* For a broken window: ends all waits without a grant, and one request's hold if it has one. */
+void lock_queue_dissolve(struct lock_queue *queue, struct lock_request *request);
 
 #endif

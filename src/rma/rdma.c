@@ -3,6 +3,7 @@
 #include "rma/rdma.h"
 #include "base/linux.h"
 #include "base/settings.h"
+#include "bootstrap/job.h"
 #include "coll/coll.h"
 #include "datatype/device_type.h"
 #include "object/hosts.h"
@@ -39,8 +40,8 @@ static const uint64_t NOT_EXPOSED = UINT64_MAX;
 
 bool rdma_suits(const struct win *win)
 {
-    return settings.rdma && win->flavor != MPI_WIN_FLAVOR_DYNAMIC && transport_rdma() &&
-           group_hosts(win->comm->group);
+    return settings.rdma && !job.outlives_ranks && win->flavor != MPI_WIN_FLAVOR_DYNAMIC &&
+           transport_rdma() && group_hosts(win->comm->group);
 }
 
 static bool may_be_on_gpu(const struct target *part)

@@ -207,9 +207,8 @@ static void begin_task(struct coll *chain)
     }
 }
 
-static void end_task(struct coll *chain)
+static void drop_task(struct client *client)
 {
-    struct client *client = (struct client *)chain;
     struct task *task = task_of(client);
     list_remove(&task->link);
     if (UNLIKELY(client->type.device_type))
@@ -223,9 +222,14 @@ static void end_task(struct coll *chain)
         free_list_give(&short_tasks, task);
     else
         free(task);
-    if (list_is_empty(&client->tasks))
-        client->server->busy_clients--;
-    else
+    client->server->busy_clients -= list_is_empty(&client->tasks);
+}
+
+static void end_task(struct coll *chain)
+{
+    struct client *client = (struct client *)chain;
+    drop_task(client);
+    if (!list_is_empty(&client->tasks))
         chain->next = begin_task;
 }
 
@@ -295,10 +299,12 @@ void server_start(struct win *win)
         progress_thread_add_work();
 }
 
-static bool is_at_fence(void *origin)
+static bool is_at_fence(void *argument)
 {
-    const struct client *client = ((const struct target *)origin)->client;
-    return client && client->is_at_fence;
+    const struct dependency *fence = argument;
+    const struct win *win = (struct win *)fence->comm->owner;
+    const struct client *client = win->targets[fence->key.source].client;
+    return (client && client->is_at_fence) || window_is_broken(win);
 }
 
 void server_await_fence(struct win *win)
@@ -312,7 +318,7 @@ void server_await_fence(struct win *win)
                                    .key = {comm->context, rank},
                                    .site = this_call.site};
         dependency_add(&fence);
-        wait_until(is_at_fence, &win->targets[rank]);
+        wait_until(is_at_fence, &fence);
         dependency_remove(&fence);
     }
 }
@@ -321,8 +327,8 @@ void server_pass_fence(struct win *win)
 {
     for (int rank = 0; rank < win->comm->size; rank++) {
         struct client *client = win->targets[rank].client;
-        if (rank != win->comm->rank) {
-            assert(client->is_at_fence);
+        assert(rank == win->comm->rank || window_is_broken(win) || client->is_at_fence);
+        if (client && client->is_at_fence) {
             client->is_at_fence = false;
             request_finish_part(&client->chain.request);
         }
@@ -337,10 +343,20 @@ uint64_t server_accesses_done(const struct win *win, int origin)
     return win->targets[origin].client ? win->targets[origin].client->accesses : 0;
 }
 
-static bool is_idle(void *argument)
+static bool is_idle_or_broken(void *argument)
 {
     const struct server *server = argument;
-    return !server->chain.request.pending && !server->busy_clients;
+    return !server->chain.request.pending &&
+           (!server->busy_clients || window_is_broken(server->win));
+}
+
+/* The engine takes no step on a broken window, so a chain ends once its messages have. */
+static void drop_tasks(struct client *client)
+{
+    lock_queue_dissolve(&client->server->lock, &client->lock_request);
+    wait_for_request(&client->chain.request);
+    while (!list_is_empty(&client->tasks))
+        drop_task(client);
 }
 
 void server_stop(struct win *win)
@@ -349,7 +365,13 @@ void server_stop(struct win *win)
     server->is_stopping = true;
     if (server->chain.request.receive)
         receive_cancel(server->chain.request.receive);
-    wait_until(is_idle, server);
+    wait_until(is_idle_or_broken, server);
+    if (window_is_broken(win)) {
+        server_pass_fence(win);
+        for (int rank = 0; rank < win->comm->size; rank++)
+            if (win->targets[rank].client)
+                drop_tasks(win->targets[rank].client);
+    }
     for (int rank = 0; rank < win->comm->size; rank++)
         free(win->targets[rank].client);
     free(server);

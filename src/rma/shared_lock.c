@@ -55,6 +55,8 @@ static NO_INLINE void take_contended(struct comm *comm, struct control *control,
     control->waiting_writers += mode == LOCK_EXCLUSIVE;
     for (int64_t since = linux_now();;) {
         pace_give_way();
+        if (failure_stops(comm, NEEDS_ALL_RANKS))
+            break;
         bool is_patient = linux_now() - since < LOCK_PATIENCE;
         if (is_patient && mode == LOCK_SHARED && control->waiting_writers)
             continue;
@@ -83,6 +85,8 @@ static NO_INLINE void wake_sleepers(struct comm *comm, struct control *control, 
 static void release(struct comm *comm, struct control *control, int rank, enum lock_mode mode)
 {
     assert(mode != LOCK_NONE);
+    if (failure_stops(comm, NEEDS_ALL_RANKS)) /* then it may never have been taken */
+        return;
     if (mode == LOCK_EXCLUSIVE)
         control->lock = 0;
     else if (--control->lock)

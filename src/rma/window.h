@@ -111,6 +111,19 @@ static inline struct target *window_own_part(const struct win *win)
     return &win->targets[win->comm->rank];
 }
 
+/* Once one of its ranks has died, a window can only be freed. Every wait on it ends, and nothing
+ * more is done to its locks, which the dead may hold. */
+static inline bool window_is_broken(const struct win *win)
+{
+    return failure_stops(win->comm, NEEDS_ALL_RANKS);
+}
+
+/* The error of a call that synchronizes. */
+static inline int window_outcome(const struct win *win, int code)
+{
+    return window_is_broken(win) ? failure_error(win->comm, NEEDS_ALL_RANKS) : code;
+}
+
 /* For memory that joins a window. If that is on a GPU, the progress thread serves no more. */
 void window_note_memory(const void *base);
 

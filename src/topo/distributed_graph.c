@@ -162,15 +162,17 @@ static int exchange_counts(const struct ends_by_rank *out, struct ends_by_rank *
         if (out->counts[rank])
             operation_send(&sends, &send, &send.data, SEND_STANDARD);
     }
-    for (int64_t count = 0; senders > 0; senders--) {
+    for (int64_t count = 0; senders > 0 && !sends.error; senders--) {
         request_init_on_stack(&receive, comm);
         operation_receive(&receive, &(struct operation){span_of_bytes(&count, sizeof count),
                                                         .rank = MPI_ANY_SOURCE});
         wait_for_request(&receive);
-        in->counts[receive.source] = count;
+        request_fail(&sends, receive.error);
+        if (!receive.error)
+            in->counts[receive.source] = count;
     }
     wait_for_request(&sends);
-    return MPI_SUCCESS;
+    return sends.error;
 }
 
 static int exchange_ends(const struct ends_by_rank *out, struct ends_by_rank *in, struct comm *comm)

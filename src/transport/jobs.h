@@ -25,6 +25,9 @@ void jobs_hang_up(struct other_job *other);
 /* Called once for a job that has died or cannot be reached. */
 extern void (*jobs_on_loss)(const struct other_job *other);
 
+/* Called in its place where this job outlives its ranks, for each process that it has called. */
+extern void (*jobs_on_death)(int number);
+
 /* Between these two, each change in the descriptor ends a sleep and counts as progress. The second
  * closes it. Both ignore -1. */
 void jobs_watch(int descriptor);

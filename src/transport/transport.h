@@ -200,6 +200,11 @@ struct transport {
     void (*want_room)(struct channel *); /* has the peer wake us when it next makes some */
     unsigned (*traffic_from)(int rank);
 
+    /* For a peer that has died. The first is asked until all that the peer has published is read.
+     * The second then takes back what was on its way there. */
+    bool (*has_drained)(struct channel *);
+    void (*lose)(struct channel *);
+
     /* For a transport that is polled; see transport_set_polled. */
     bool (*poll)(void); /* returns whether it has done work that no arrival will show */
     bool (*receive)(struct arrival *);

@@ -4,6 +4,7 @@
 #include "base/info.h"
 #include "base/process.h"
 #include "bootstrap/bootstrap.h"
+#include "fault/fault.h"
 #include "object/comm.h"
 #include "world/membership.h"
 #include "world/spawn.h"
@@ -58,11 +59,12 @@ int api_finalize(void)
 
 int api_abort(struct comm *comm, int errorcode)
 {
-    (void)comm; /* the rest of a job could not go on without these ranks */
     process_flush_streams();
     if (world_is_forked)
         _exit(errorcode);
-    bootstrap_abort(errorcode);
+    if (job.outlives_ranks && comm && world_is_open())
+        fault_abort(comm, errorcode);
+    bootstrap_abort(errorcode); /* the rest of the job could not go on without these ranks */
 }
 
 int api_query_thread(int *provided)

@@ -8,11 +8,11 @@
 #include "bootstrap/placement.h"
 #include "check/crash.h"
 #include "coll/coll.h"
-#include "coll/engine.h"
 #include "construct/connection.h"
 #include "construct/presence.h"
-#include "diagnosis/disagreement.h"
 #include "diagnosis/watch.h"
+#include "fault/death.h"
+#include "fault/fault.h"
 #include "gpu/ipc.h"
 #include "observe/observe.h"
 #include "p2p/dispatch.h"
@@ -58,28 +58,36 @@ static void join(bool is_for_session)
     if (job.has_launcher && !__flbf(stdout) && __fbufsize(stdout) != 1)
         setlinebuf(stdout);
     watch_start();
+    fault_start();
     dispatch_start(is_for_session);
     comm_start_world();
     crash_start();
+    fault_listen();
     observe_joined();
     world_has_joined = true;
     pthread_atfork(NULL, NULL, disown_child);
 }
 
-/* A rank may be in another collective instead. If its error returns, it will come here later, so
- * the barrier is repeated until it is not abandoned. */
+static int meet(void *comm)
+{
+    return coll_barrier(COLLECTIVE_Finalize, comm);
+}
+
 static int final_barrier(void)
 {
     if (bootstrap_ends_without_barriers())
         return MPI_SUCCESS;
-    for (int first_error = MPI_SUCCESS;;) {
-        struct match_key call = coll_next_key(&comm_world, CONTEXT_COLLECTIVE);
-        int code = coll_barrier(COLLECTIVE_Finalize, &comm_world);
-        disagreement_report_if_fatal();
-        first_error = first_error ? first_error : code;
-        if (!abandon_find(&call))
-            return first_error;
+    if (job.outlives_ranks) {
+        deaths_await_survivors();
+        return MPI_SUCCESS;
     }
+    int code = coll_insist(&comm_world, meet, &comm_world);
+    if (!failure_stops(&comm_world, NEEDS_NO_RANK))
+        return code;
+    /* The rank that has revoked it has entered no barrier there, so none has passed one. */
+    static struct comm *spare;
+    spare = spare ? spare : comm_new_spare_world();
+    return meet(spare);
 }
 
 static bool has_no_backlog(void *unused)

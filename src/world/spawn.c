@@ -127,6 +127,7 @@ static int write_command_line(struct words *words, const struct programs *progra
 {
     /* The cores that binding would deal out belong to this job's ranks too. */
     add_option(words, "--bind-to", "none");
+    add_option(words, "--with-ft", job.outlives_ranks ? "ulfm" : NULL);
     if (programs->count > 0)
         add_option(words, "-hostfile", info_get(programs->infos[0], "hostfile"));
     int64_t sum = 0;
@@ -216,7 +217,9 @@ int spawn_meet_parent(void)
     if (!name || !job.has_launcher)
         return MPI_SUCCESS;
     int connection = job.rank == 0 ? port_call(name, NO_ALARM) : -1;
-    if (job.rank == 0 && connection < 0 && errno != ECONNREFUSED && errno != ECONNRESET)
+    /* Where ranks may die, so may the parent, and nothing else would end this job. */
+    if (job.rank == 0 && connection < 0 &&
+        (job.outlives_ranks || (errno != ECONNREFUSED && errno != ECONNRESET)))
         error_die("cannot reach the job that has spawned this one: %s", strerror(errno));
     unsetenv(PARENT_VARIABLE);
     bool has_parent = connection >= 0;

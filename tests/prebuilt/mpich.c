@@ -1,7 +1,7 @@
 /* What only the MPICH ABI has. */
 #include "test.h"
 
-int MPIX_Comm_revoke(MPI_Comm comm);
+int MPIX_Threadcomm_start(MPI_Comm comm);
 
 /* A double at offset 8 and a char at 16, with markers where `lower` and `upper` are not 0. */
 static MPI_Datatype marked(MPI_Aint lower, MPI_Aint upper)
@@ -65,7 +65,8 @@ int main(void)
     test_markers_set_bounds();
     test_markers_space_items();
     test_dup_function_can_be_called();
-    CHECK_ERROR(MPIX_Comm_revoke(MPI_COMM_WORLD), MPI_ERR_UNSUPPORTED_OPERATION, "Tutti lacks");
+    CHECK_ERROR(MPIX_Threadcomm_start(MPI_COMM_WORLD), MPI_ERR_UNSUPPORTED_OPERATION,
+                "Tutti lacks");
     MPI_Finalize();
     return 0;
 }

@@ -1,8 +1,6 @@
 /* What only Open MPI's ABI has. */
 #include "test.h"
 
-int MPIX_Comm_revoke(MPI_Comm comm);
-
 /* Programs compare a code with a class, and still get its message. */
 static void test_codes_are_classes(void)
 {
@@ -47,6 +45,7 @@ int main(void)
     test_handles_are_addresses_in_c_and_numbers_in_fortran();
     test_wrong_addresses_are_refused();
     test_its_own_kinds_of_split();
-    CHECK_ERROR(MPIX_Comm_revoke(MPI_COMM_WORLD), MPI_ERR_UNSUPPORTED_OPERATION, "Tutti lacks");
+    CHECK_OK(MPIX_Comm_revoke(MPI_COMM_WORLD));
+    CHECK_CLASS(MPI_Barrier(MPI_COMM_WORLD), 77); /* its MPI_ERR_REVOKED */
     return MPI_Finalize();
 }

@@ -43,8 +43,8 @@ static void on_signal(const struct signalfd_siginfo *info)
 static void start(const struct message *description)
 {
     description_read(description, &options, &layout);
-    tree_init(&layout, on_report, ranks_obey);
-    exchange_init(layout.hosts->rank_count);
+    tree_init(&layout, options.outlives_ranks, on_report, ranks_obey);
+    exchange_init(layout.hosts->rank_count, options.outlives_ranks);
     ranks_init(&options, &layout, own_guard, on_signal);
     tree_start_agents(description_write);
     while (ranks_start_next())

@@ -19,6 +19,7 @@
 #include "streams/capture.h"
 #include "streams/input.h"
 #include "streams/output.h"
+#include "survival.h"
 #include "tree/tree.h"
 #include "where/stacks.h"
 #include "where/where.h"
@@ -79,6 +80,11 @@ static void enter_phase(enum phase phase, int64_t duration_ms)
     }
 }
 
+static struct message order_for_all(enum message_type type, int signal)
+{
+    return (struct message){.type = type, .host = EVERY_HOST, .value = signal};
+}
+
 /* Frees the message. */
 static void say(char *message)
 {
@@ -116,10 +122,31 @@ static void fail(const struct message *report, int status, const char *what)
         enter_phase(ENDING, FAILURE_OUTPUT_MS);
 }
 
+static bool outlives_failure(void)
+{
+    return survival_has_begun() && job.phase == RUNNING && job.reporter == NOBODY;
+}
+
+static void count_ended(int ranks)
+{
+    job.running -= ranks;
+    if (!ranks || job.running > 0)
+        return;
+    if (survival_status())
+        decide(survival_status());
+    if (!job.decided)
+        tree_order(order_for_all(ORDER_SPARE, 0));
+    enter_phase(ENDING, LEFTOVER_WAIT_MS);
+}
+
 static void fail_host(const struct message *report)
 {
+    if (report->value && outlives_failure()) {
+        count_ended(survival_note_loss(report));
+        return;
+    }
     /* A rank that is reporting may have been on that host, or be explaining its absence. */
-    if (decide(report->value) || job.reporter != NOBODY)
+    if (decide(EXIT_FAILURE) || job.reporter != NOBODY)
         output_say(report->text);
     job.reporter = NOBODY;
     enter_phase(ENDING, FAILURE_OUTPUT_MS);
@@ -141,11 +168,6 @@ static void judge_claim(const struct message *report)
         is_granted = job.has_saving_error = true;
     tree_order(
         (struct message){ORDER_CLAIM_REPLY, report->host, report->rank, is_granted, 0, NULL});
-}
-
-static struct message order_for_all(enum message_type type, int signal)
-{
-    return (struct message){.type = type, .host = EVERY_HOST, .value = signal};
 }
 
 /* Asks the ranks to stop, and gives them time to save their work. */
@@ -224,19 +246,22 @@ static void pass_on_termination(const struct message *report, int status, const 
 static void judge_exit(const struct message *report)
 {
     enum pmi_state state = (enum pmi_state)report->text[0];
-    if (job.first_end.rank == NOBODY) {
+    int wait_status = report->value;
+    bool is_outlived = outlives_failure() && (state == PMI_ACTIVE || WIFSIGNALED(wait_status));
+    if (job.first_end.rank == NOBODY && !is_outlived) {
         job.first_end = *report;
         job.first_end_state = state;
     }
-    int wait_status = report->value;
     int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
                                         : EXIT_SIGNAL_BASE + WTERMSIG(wait_status);
     if (job.statuses)
         job.statuses[report->rank] = status;
-    if (status == 0 && state != PMI_ACTIVE && report->rank != job.reporter)
-        return;
-
     char *what = describe_exit(wait_status, state);
+    survival_note_end(report, status ? status : EXIT_FAILURE, is_outlived ? what : NULL);
+    if (is_outlived || (status == 0 && state != PMI_ACTIVE && report->rank != job.reporter)) {
+        free(what);
+        return;
+    }
     if (state == PMI_FINALIZED && report->rank != job.reporter)
         blame(report, status, what); /* no rank depends on it any more */
     else if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGTERM)
@@ -280,11 +305,13 @@ static void on_report(const struct message *report)
         where_take(report);
         registry_note_end(report);
         judge_exit(report);
-        if (--job.running > 0)
-            break;
-        if (!job.decided)
-            tree_order(order_for_all(ORDER_SPARE, 0));
-        enter_phase(ENDING, LEFTOVER_WAIT_MS);
+        count_ended(1);
+        break;
+    case REPORT_JOINED:
+        survival_begin();
+        break;
+    case REPORT_CONDEMN:
+        survival_condemn(report);
         break;
     case REPORT_FAILED:
         if (is_saving_intact()) /* MPI_Abort ends the job even now */
@@ -477,9 +504,10 @@ int job_run(struct options *options, struct guard *guard)
     output_init(options, &job.layout);
     job.statuses =
         options->prints_statuses ? allocated(calloc(options->ranks, sizeof *job.statuses)) : NULL;
-    tree_init(&job.layout, on_report, ranks_obey);
+    survival_init(options, &job.layout);
+    tree_init(&job.layout, options->outlives_ranks, on_report, ranks_obey);
     registry_init(&job.layout, options->ranks);
-    exchange_init(job.layout.hosts->rank_count);
+    exchange_init(job.layout.hosts->rank_count, options->outlives_ranks);
     where_init(options, &job.layout, guard->pid);
     stacks_init(options->ranks, guard->pid);
     ranks_init(options, &job.layout, guard, on_signal);

@@ -12,7 +12,6 @@
 #include "tree/contact.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,9 +71,6 @@ int main(int argc, char **argv)
         close(STDIN_FILENO);
         open_standard_streams();
     }
-    if (options.asks_to_outlive_ranks)
-        fputs("mpiexec: warning: a rank's failure ends the job, even with -disable-auto-cleanup\n",
-              stderr);
     check_variables(&options);
     guard.epilogue_seconds = options.profile ? PROFILE_WRITING_SECONDS : 0;
     options.holds_ranks = debugger_prepare(&guard);

@@ -139,6 +139,8 @@ static int advance_in_memory(struct shared_pointer *pointer, int64_t etypes, int
 static int advance_by_server(struct shared_pointer *pointer, int64_t etypes, int64_t *value)
 {
     int64_t count = count_server_take(pointer->server, etypes);
+    if (count < 0)
+        return EOWNERDEAD;
     if (etypes > HIGHEST_COUNT - count)
         return EOVERFLOW;
     *value = pointer->base + count;

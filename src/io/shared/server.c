@@ -79,7 +79,7 @@ int64_t count_server_take(struct count_server *server, int64_t more)
         return add(server, more);
     int64_t count = 0;
     server->tag = (server->tag + 1) % TAGS;
-    p2p_swap_bytes(&more, sizeof more, &count, sizeof count, 0, server->tag, comm,
-                   CONTEXT_POINT_TO_POINT);
-    return count;
+    int code = p2p_swap_bytes(&more, sizeof more, &count, sizeof count, 0, server->tag, comm,
+                              CONTEXT_POINT_TO_POINT);
+    return code ? -1 : count;
 }

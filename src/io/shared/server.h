@@ -15,7 +15,8 @@ void count_server_stop(struct count_server *server);
 /* Has rank 0 answer the questions that have come. */
 void count_server_catch_up(const struct count_server *server);
 
-/* Returns the count, and adds `more` to it unless that would pass the highest. It may wait. */
+/* Returns the count, and adds `more` to it unless that would pass the highest. It may wait, and
+ * returns -1 once a rank of the file has died. */
 int64_t count_server_take(struct count_server *server, int64_t more);
 
 #endif

@@ -49,9 +49,18 @@ static void read_introduction(struct partitioned_receive *own)
     own->left = sent.bytes;
 }
 
+static bool has_failed(struct partitioned_receive *own)
+{
+    struct request *request = &own->base.persistent.request;
+    return request_meets_failure(request,
+                                 comm_peer(request->comm, own->base.persistent.operation.rank));
+}
+
 /* Returns whether the round goes on. */
 static bool take_step(struct partitioned_receive *own)
 {
+    if (has_failed(own))
+        return false;
     if (own->stage == AWAITING_PLACE) {
         own->stage = AWAITING_DATA;
         receive_on_own_context(own, arriving_data(own));
@@ -149,5 +158,9 @@ int api_parrived(struct request *request, int partition, int *flag)
     const struct partitioned_receive *own = (struct partitioned_receive *)request;
     TRY(partitioned_check_index(&own->base, partition));
     *flag = wait_test(has_arrived, &(struct question){own, partition});
-    return MPI_SUCCESS;
+    if (!*flag || !request->error || !has_failed((struct partitioned_receive *)request))
+        return MPI_SUCCESS;
+    *flag = false;
+    call_blame(comm_error_target(request->comm));
+    return request->error;
 }

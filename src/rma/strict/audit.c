@@ -127,14 +127,17 @@ static void add_received(struct access_log *log, const struct footprint *each, i
 static void receive_log(struct win *win, struct access_log *incoming)
 {
     MPI_Status status;
-    p2p_probe(MPI_ANY_SOURCE, TAG_FENCE_LOG, win->comm, NULL, NULL, &status);
+    if (p2p_probe(MPI_ANY_SOURCE, TAG_FENCE_LOG, win->comm, NULL, NULL, &status))
+        return;
     int64_t bytes = status_bytes(&status);
     struct footprint *each = memory_allocate(bytes);
     struct request receive;
     message_init_owner(&receive, win->comm, NULL);
     message_receive(&receive, status.MPI_SOURCE, TAG_FENCE_LOG, span_of_bytes(each, bytes));
     wait_for_request(&receive);
-    add_received(incoming, each, bytes / (int64_t)sizeof *each, status.MPI_SOURCE, win->comm->rank);
+    if (!receive.error)
+        add_received(incoming, each, bytes / (int64_t)sizeof *each, status.MPI_SOURCE,
+                     win->comm->rank);
     free(each);
 }
 

@@ -1,6 +1,7 @@
 /* The reports of failures between hosts. */
 #include "transport/ofi/failure.h"
 #include "base/linux.h"
+#include "base/memory.h"
 #include "base/process.h"
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/placement.h"
@@ -9,18 +10,53 @@
 #include "transport/ofi/provider.h"
 #include <stdio.h>
 
-struct failure failure_found;
+/* Twice the time after which mpiexec gives a silent host up, by default. */
+enum { DEATH_NOTICE_SECONDS = 120 };
+
+struct broken_connection {
+    struct link link;
+    struct failure failure;
+    int64_t due;
+};
+
+static struct link broken = LIST_INITIALIZER(broken); /* one for each peer, oldest first */
+static struct failure suspicion;
 
 void failure_note(int rank, const char *cause)
 {
-    if (!failure_found.cause)
-        failure_found = (struct failure){.rank = rank, .cause = cause};
+    LIST_FOR_EACH(link, &broken) {
+        if (((struct broken_connection *)link)->failure.rank == rank)
+            return;
+    }
+    struct broken_connection found = {
+        .failure = {.rank = rank, .cause = cause},
+        .due = job.outlives_ranks ? linux_now() + (int64_t)DEATH_NOTICE_SECONDS * SECOND : 0};
+    list_append(&broken, memory_copy_of(&found, sizeof found));
 }
 
 void failure_suspect(int rank, int seconds)
 {
-    if (!failure_found.cause)
-        failure_found = (struct failure){.rank = rank, .silent_seconds = seconds};
+    suspicion = (struct failure){.rank = rank, .silent_seconds = seconds};
+}
+
+void failure_excuse(int rank)
+{
+    LIST_FOR_EACH(link, &broken) {
+        if (rank == FAILURE_OF_ANY || ((struct broken_connection *)link)->failure.rank == rank) {
+            list_remove(link);
+            free(link);
+        }
+    }
+}
+
+struct failure failure_take(void)
+{
+    const struct broken_connection *oldest = (struct broken_connection *)broken.next;
+    if (!list_is_empty(&broken) && linux_now() >= oldest->due)
+        return oldest->failure;
+    struct failure found = suspicion;
+    suspicion.silent_seconds = 0;
+    return found;
 }
 
 void failure_report(struct failure failure)

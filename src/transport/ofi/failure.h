@@ -9,12 +9,14 @@ struct failure {
     const char *cause;
 };
 
-/* The first that has not been reported yet. Any thread may find one, under the provider's lock; the
- * rank reports it at its next poll. */
-extern struct failure failure_found;
+enum { FAILURE_OF_ANY = -1 };
 
+/* These four need the provider's lock. Any thread may find a failure, and the rank takes it at its
+ * next poll. Where ranks may die, mpiexec first gets time to say that this one has. */
 void failure_note(int rank, const char *cause);
 void failure_suspect(int rank, int seconds);
+void failure_excuse(int rank);
+struct failure failure_take(void); /* all zeros if there is none */
 
 /* Ends the job if there is a cause, and otherwise warns. */
 COLD void failure_report(struct failure failure);

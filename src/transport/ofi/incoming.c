@@ -30,17 +30,28 @@ int64_t incoming_packets(void)
     return packet_count;
 }
 
+static void add_packet(void)
+{
+    struct packet *packet = packet_new_for_receiving();
+    packet->transfer.finish = finish_packet;
+    list_append(&spent, &packet->transfer.link);
+    packet_count++;
+}
+
+void incoming_replace_packet(void)
+{
+    if (packet_count < provider_traits.receive_limit / 2)
+        add_packet();
+}
+
 /* A socket holds what comes early. Hardware copies it aside, or has it sent again. */
 void incoming_start(void)
 {
     int64_t peers = provider_traits.is_hardware ? job.size - placement_local_count() : 0;
-    packet_count =
+    int64_t wanted =
         max64(min64(min64(peers, MOST_PACKETS), provider_traits.receive_limit / 2), FEWEST_PACKETS);
-    for (int i = 0; i < packet_count; i++) {
-        struct packet *packet = packet_new_for_receiving();
-        packet->transfer.finish = finish_packet;
-        list_append(&spent, &packet->transfer.link);
-    }
+    while (packet_count < wanted)
+        add_packet();
     incoming_repost();
 }
 
@@ -64,14 +75,14 @@ static void turn_to_next_packet(void)
     LIST_FOR_EACH(link, &arrived) {
         struct packet *packet = packet_of(link);
         struct remote_peer *remote = remote_peer_of((int)packet->header.sender);
-        if (packet->header.sequence != remote->expected)
+        if (packet->header.sequence != remote->expected && !remote->has_died)
             continue;
         remote->expected++;
         list_remove(link);
         arrived_count--;
         reading.packet = packet;
         reading.remote = remote;
-        reading.offset = sizeof packet->header;
+        reading.offset = remote->has_died ? packet->transfer.bytes : (int64_t)sizeof packet->header;
         if (UNLIKELY(!remote->has_written) && reading.offset < packet->transfer.bytes)
             reading.offset +=
                 remote_peer_read_introduction(remote, packet_record_at(packet, reading.offset));

@@ -7,9 +7,10 @@
 /* How many wait for whatever any peer sends. */
 int64_t incoming_packets(void);
 
-/* These two need the provider's lock. */
+/* These three need the provider's lock. */
 void incoming_start(void);
 void incoming_repost(void);
+void incoming_replace_packet(void); /* which a lost peer may have left half filled for ever */
 
 bool incoming_receive(struct arrival *arrival);
 

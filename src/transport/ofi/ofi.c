@@ -212,7 +212,7 @@ static bool resume(void)
     if (!is_resting)
         return false;
     is_resting = is_finishing = false;
-    failure_found = (struct failure){0};
+    failure_excuse(FAILURE_OF_ANY);
     set_open(true);
     return true;
 }
@@ -252,8 +252,7 @@ static void poll_provider(void)
         last_active = now;
     was_polled = true;
     has_news = false;
-    struct failure found = failure_found;
-    failure_found.silent_seconds = 0;
+    struct failure found = failure_take();
     provider_unlock();
     if (UNLIKELY(found.cause || found.silent_seconds))
         failure_report(found);
@@ -294,6 +293,17 @@ static void connect_channel(struct channel *channel)
     channel->state = remote_peer_of(channel->peer);
 }
 
+static void lose(struct channel *channel)
+{
+    struct remote_peer *remote = channel->state;
+    provider_lock();
+    outgoing_give_up(remote);
+    failure_excuse(remote->rank);
+    if (remote->has_written)
+        incoming_replace_packet();
+    provider_unlock();
+}
+
 static bool has_room(struct channel *channel, enum room room)
 {
     /* A rank that only sends has not heard yet which of its packets have gone. */
@@ -319,6 +329,7 @@ const struct transport ofi_transport = {
     .finish = finish,
     .resume = resume,
     .traffic_from = remote_peer_traffic,
+    .lose = lose,
     .poll = poll_and_deliver,
     .receive = incoming_receive,
     .prepare_sleep = prepare_sleep,

@@ -78,11 +78,23 @@ int64_t remote_peer_read_introduction(struct remote_peer *remote, struct record 
 static void finish_packet(struct transfer *transfer, const char *failure)
 {
     struct packet *packet = (struct packet *)transfer;
-    if (failure)
+    if (failure && !packet->remote->has_died)
         failure_note(packet->remote->rank, failure);
     packet->remote->unfinished--;
-    unfinished--;
+    unfinished -= !packet->remote->has_died;
     packet_free(packet);
+}
+
+void outgoing_give_up(struct remote_peer *remote)
+{
+    remote->has_died = true;
+    unfinished -= remote->unfinished;
+    if (!list_is_empty(&remote->unposted))
+        list_remove(&remote->in_backlog);
+    LIST_FOR_EACH(link, &remote->unposted) {
+        list_remove(link);
+        finish_packet(&packet_of(link)->transfer, NULL);
+    }
 }
 
 /* The peer may only be stopped in a debugger, so the job goes on. */

@@ -12,6 +12,7 @@ struct remote_peer {
     bool needs_no_look_up; /* its address is here, or has been asked for */
     bool is_introduced;    /* a packet for it has this rank's address */
     bool has_written;      /* likewise, one from it has been read */
+    bool has_died;
     struct destination destination;
     int64_t first_tried;
 
@@ -55,5 +56,8 @@ void outgoing_lock_with_address(struct remote_peer *remote);
 bool outgoing_post(struct transfer *transfer);
 void outgoing_flush(void);
 bool outgoing_is_busy(void);
+
+/* With the lock too. The provider may keep the packets that it has, but they no longer count. */
+void outgoing_give_up(struct remote_peer *remote);
 
 #endif

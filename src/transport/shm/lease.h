@@ -24,7 +24,8 @@ struct lease_notice {
         LEASE_TAKEN,    /* the writer's last frame on the inbox */
         LEASE_WANTED,   /* on the inbox too, from a writer that has found no spare ring */
         LEASE_RECALLED, /* from the reader, which has read all before `position` */
-        LEASE_ENDED     /* the writer's last frame on the ring */
+        LEASE_ENDED,    /* the writer's last frame on the ring */
+        LEASE_UNCHANGED /* from the reader itself, in a place that a dead writer had taken */
     } news;
     int ring;
     unsigned position;

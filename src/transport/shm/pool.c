@@ -66,12 +66,17 @@ static void reclaim_from(struct local_peer *peer)
         /* Acquire: the reader's loads from the payload come before we write it again. A hold is
          * never more than a queue ahead, however long ago it was made. */
         unsigned consumed = atomic_load_explicit(hold->consumed, memory_order_acquire);
-        if (hold->until - consumed - 1 < MOST_INBOX_FRAMES)
+        if (hold->until - consumed - 1 < MOST_INBOX_FRAMES && !peer->has_died)
             return;
         drop_hold(hold->chunk);
         if (!--peer->hold_count)
             list_remove(&peer->holding);
     }
+}
+
+void pool_lose_reader(struct channel *channel)
+{
+    reclaim_from(channel->state);
 }
 
 /* Returns how many peers it has visited. */

@@ -18,6 +18,8 @@ bool pool_can_share(struct channel *channel, const struct payload *payload);
 void pool_publish(struct channel *channel, void *body, unsigned kind,
                   const struct payload *payload);
 
+void pool_lose_reader(struct channel *channel);
+
 /* For a payload, if any, whose frame has found no room. */
 void pool_abandon_payload(void);
 

@@ -43,6 +43,9 @@ struct mailbox {
     atomic_bool room_wanted;
     char doorbell[5]; /* see sleep.h; empty if the rank sleeps on `asleep` */
 
+    /* The place in another inbox that the rank is taking, or has taken last; see writer_intent. */
+    _Alignas(CACHE_PAIR) _Atomic uint64_t intent;
+
     /* A bit for each ring, and for each of the rank's own buffers; see lease.h and handoff.h. */
     _Alignas(CACHE_PAIR) _Atomic uint64_t rings_taken;
     _Atomic uint32_t handoffs_back, handoffs_lent;

@@ -125,7 +125,33 @@ void readers_take_notice(struct reader *reader, const struct frame *frame)
     case LEASE_ENDED:
         remove_ring(reader);
         break;
+    case LEASE_UNCHANGED:
+        break;
     }
+}
+
+static bool has_living_writer(unsigned position)
+{
+    for (int rank = 0; rank < this_host.size; rank++) {
+        const struct local_peer *peer = pairs[rank].channel ? pairs[rank].channel->state : NULL;
+        if (!(peer && peer->has_died) &&
+            segment_mailbox(rank)->intent == writer_intent(readers.mailbox, position))
+            return true;
+    }
+    return false;
+}
+
+bool readers_have_drained(struct channel *channel)
+{
+    struct local_peer *peer = channel->state;
+    if (!peer->has_died)
+        peer->inbox_end = inbox->queue->reserved;
+    peer->has_died = true;
+    if ((int)(peer->inbox_end - inbox->position) <= 0)
+        return !channel->reader || !reader_peek(channel->reader);
+    if (!has_living_writer(inbox->position) && !reader_peek(inbox))
+        writer_fill_gap(inbox->position);
+    return false;
 }
 
 /* The sender may have waited for its ring or its chunks. Room in the inbox is for anyone, but one

@@ -9,4 +9,6 @@ void readers_start(void);
 /* Ties a new channel to the ring on which its peer writes to us, now or when it takes one. */
 void readers_link(struct channel *channel, int local_rank);
 
+bool readers_have_drained(struct channel *channel); /* the transport's `has_drained` */
+
 #endif

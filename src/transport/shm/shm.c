@@ -91,5 +91,7 @@ const struct transport shm_transport = {
     .can_share = pool_can_share,
     .want_room = want_room,
     .traffic_from = traffic_from,
+    .has_drained = readers_have_drained,
+    .lose = pool_lose_reader,
     .pull = &claim_operations,
 };

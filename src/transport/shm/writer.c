@@ -69,15 +69,21 @@ bool writer_may_start_many(struct channel *channel)
 
 static bool reserve_frame(struct queue_writer *writer)
 {
-    /* Relaxed: this counter only shares out positions. Laps order the contents. */
-    do {
-        if (!find_room(writer))
-            return false;
-    } while (!writer->on_ring &&
-             !atomic_compare_exchange_weak_explicit(&writer->queue->reserved, &writer->position,
-                                                    writer->position + 1, memory_order_relaxed,
-                                                    memory_order_relaxed));
-    return true;
+    if (writer->on_ring)
+        return find_room(writer);
+    _Atomic uint64_t *intent = &segment.own_mailbox->intent;
+    /* Release: a reader that sees a later intent sees the frame of this one. And one that sees the
+     * counter sees the intent, which is all that the counter orders: laps order the contents. */
+    while (find_room(writer)) {
+        atomic_store_explicit(intent, writer_intent(writer->mailbox, writer->position),
+                              memory_order_release);
+        if (atomic_compare_exchange_weak_explicit(&writer->queue->reserved, &writer->position,
+                                                  writer->position + 1, memory_order_release,
+                                                  memory_order_relaxed))
+            return true;
+    }
+    atomic_store_explicit(intent, 0, memory_order_release);
+    return false;
 }
 
 /* In the frame that has been reserved. */
@@ -86,6 +92,13 @@ static void publish_notice(struct queue_writer *writer, struct lease_notice noti
     struct frame *frame = next_frame(writer);
     memcpy(frame->body, &notice, sizeof notice);
     queue_publish(writer, frame, FRAME_OF_TRANSPORT, NO_PAYLOAD);
+}
+
+void writer_fill_gap(unsigned position)
+{
+    struct queue_writer writer = writer_on_inbox(segment.own_mailbox);
+    writer.position = position;
+    publish_notice(&writer, (struct lease_notice){.news = LEASE_UNCHANGED});
 }
 
 bool writer_send_notice(int rank, struct lease_notice notice)

@@ -25,6 +25,7 @@ struct outgoing {
 };
 
 void (*jobs_on_loss)(const struct other_job *other);
+void (*jobs_on_death)(int number);
 
 static struct link connections = LIST_INITIALIZER(connections);
 static struct link broken_jobs = LIST_INITIALIZER(broken_jobs);
@@ -48,7 +49,9 @@ static void hang_up(struct outgoing *outgoing)
 static void note_break(const struct dynamic_peer *peer, int cause)
 {
     struct other_job *other = peer->job;
-    if (other->broken_at)
+    if (job.outlives_ranks && !other->has_finished)
+        jobs_on_death(peer->peer);
+    if (job.outlives_ranks || other->broken_at)
         return;
     other->broken_at = linux_now();
     other->broken_peer = peer->peer;
@@ -83,7 +86,7 @@ static int64_t write_some(struct outgoing *outgoing, const char *data, int64_t b
     ssize_t written = send(outgoing->watched.descriptor, data, bytes, MSG_NOSIGNAL);
     if (written < 0 && errno == EAGAIN)
         return 0;
-    if (written < 0)
+    if (written < 0 && !job.outlives_ranks) /* where no grace waits for a farewell */
         note_break(outgoing->peer, errno);
     outgoing->has_connected = true;
     return written < 0 ? bytes : written;

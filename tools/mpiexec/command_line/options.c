@@ -101,9 +101,17 @@ static void print_statuses(struct parser *parser)
     parser->options->prints_statuses = true;
 }
 
-static void ask_to_outlive_ranks(struct parser *parser)
+static void outlive_ranks(struct parser *parser)
 {
-    parser->options->asks_to_outlive_ranks = true;
+    parser->options->outlives_ranks = true;
+}
+
+static void set_fault_tolerance(struct parser *parser)
+{
+    const char *value = parser_take_value(parser);
+    parser->options->outlives_ranks = text_is_among(value, strlen(value), "ulfm mpi yes true 1");
+    if (!parser->options->outlives_ranks && !text_is_among(value, strlen(value), "no none false 0"))
+        die(EXIT_USAGE, "%s takes ulfm or no, not '%s'", parser->option, value);
 }
 
 static void limit_job_variables(struct parser *parser)
@@ -296,6 +304,7 @@ static const struct {
      "vary the orders that MPI leaves open, to show races"},
     {"timeout", set_timeout, "--timeout SECONDS", "then say where the ranks are, and stop the job"},
     {"profile", set_profile, "--profile DIR", "say where the time went, and write a report to DIR"},
+    {"with-ft", set_fault_tolerance, "--with-ft ulfm", "go on when a rank dies or a host is lost"},
     {"keep-mpich", keep_mpich, "--keep-mpich",
      "leave programs built with MPICH or Open MPI on their own library"},
     {"usize", set_universe_size, "-usize N", "set MPI_UNIVERSE_SIZE"},
@@ -304,7 +313,7 @@ static const struct {
     {"h help", print_help, "-h, --help", "print this help"},
     {"V version", print_version, "-V, --version", "print the version"},
     {"mca gmca omca prtemca pmixmca gprtemca gpmixmca", set_parameter, NULL, NULL},
-    {"disable-auto-cleanup", ask_to_outlive_ranks, NULL, NULL},
+    {"disable-auto-cleanup enable-recovery", outlive_ranks, NULL, NULL},
     /* Other launchers need these for what this one does anyway. */
     {"allow-run-as-root oversubscribe envall genvall noprefix q quiet v verbose ordered-output "
      "disable-hostname-propagation disable-x",
@@ -338,7 +347,6 @@ static const struct {
     {"xterm debug debugger tv gdb gdba gtool", "start the debugger as the program of its ranks"},
     {"xml xml-file", "use --tag-output, or -outfile for a file of each rank"},
     {"enable-x", "pass the display with -x DISPLAY"},
-    {"with-ft enable-recovery", "a rank's failure ends the job"},
     {"tune am amca", "tutti settings lists what can be set"},
     {"dvm ompi-server nameserver", "jobs connect to each other without a server"},
     {"get-stack-traces report-state-on-timeout", "--timeout says where the ranks are"},

@@ -47,8 +47,8 @@ struct options {
     bool counts_hwthreads; /* as the CPUs of which a rank gets several */
     struct output_style output;
     bool has_no_input, prints_statuses;
-    bool holds_ranks; /* in MPI_Init, for a debugger */
-    bool asks_to_outlive_ranks;
+    bool holds_ranks;    /* in MPI_Init, for a debugger */
+    bool outlives_ranks; /* see survival.h */
     char **file_texts;   /* of the files that options name, in order, and then NULL; or NULL */
     int timeout;         /* in seconds; 0 for none, or -1 if not given */
     const char *profile; /* a folder, or NULL */

@@ -11,11 +11,47 @@
 
 static int members; /* this host's ranks, and its children */
 static int arrived;
-static bool is_waiting;
+static bool *has_arrived; /* by child */
+static bool is_waiting, is_reported;
 
-void exchange_init(int local_ranks)
+static void start_barrier(void)
+{
+    arrived = 0;
+    is_waiting = is_reported = false;
+    memset(has_arrived, 0, tree_child_count() * sizeof *has_arrived);
+}
+
+/* A host that has no members left is at every barrier from its start. */
+static void pass_on_if_full(void)
+{
+    if (arrived < members || is_reported)
+        return;
+    if (!tree_is_root()) {
+        is_reported = true;
+        tree_report((struct message){.type = REPORT_ARRIVED});
+    } else if (is_waiting) {
+        start_barrier();
+        tree_order((struct message){.type = ORDER_RELEASE, .host = EVERY_HOST});
+    }
+}
+
+void exchange_excuse(bool is_in_barrier)
+{
+    members--;
+    arrived -= is_in_barrier;
+    pass_on_if_full();
+}
+
+static void excuse_child(int child)
+{
+    exchange_excuse(has_arrived[child]);
+}
+
+void exchange_init(int local_ranks, bool outlives_ranks)
 {
     members = local_ranks + tree_child_count();
+    has_arrived = allocated(calloc(tree_child_count() + 1, sizeof *has_arrived));
+    tree_on_child_gone = outlives_ranks ? excuse_child : NULL;
 }
 
 bool exchange_is_waiting(void)
@@ -47,15 +83,15 @@ static bool serve_waiting(void)
     return is_known || tree_is_root();
 }
 
-static bool serve_arrival(void)
+static bool serve_arrival(const struct message *report)
 {
-    if (++arrived < members)
-        return true;
-    arrived = 0;
-    is_waiting = false;
-    if (tree_is_root())
-        tree_order((struct message){.type = ORDER_RELEASE, .host = EVERY_HOST});
-    return tree_is_root();
+    int child = tree_child_towards(report->host);
+    if (child == NOBODY)
+        return false;
+    has_arrived[child] = true;
+    arrived++;
+    pass_on_if_full();
+    return true;
 }
 
 bool exchange_serve(const struct message *report)
@@ -72,7 +108,7 @@ bool exchange_serve(const struct message *report)
     case REPORT_WAITING:
         return serve_waiting();
     case REPORT_ARRIVED:
-        return serve_arrival();
+        return serve_arrival(report);
     default:
         return false;
     }
@@ -80,16 +116,20 @@ bool exchange_serve(const struct message *report)
 
 void exchange_observe_order(const struct message *order)
 {
-    if (order->type == ORDER_VALUE && order->value)
+    if (order->type == ORDER_VALUE && order->value) {
         store(order);
-    else if (order->type == ORDER_FOUND)
+    } else if (order->type == ORDER_FOUND) {
         look_up_share(order);
-    else if (order->type == ORDER_RELEASE)
+    } else if (order->type == ORDER_RELEASE) {
         kvs_clear();
+        start_barrier();
+        pass_on_if_full();
+    }
 }
 
 void exchange_enter_barrier(void)
 {
     tree_report((struct message){.type = REPORT_WAITING});
-    tree_report((struct message){.type = REPORT_ARRIVED});
+    arrived++;
+    pass_on_if_full();
 }

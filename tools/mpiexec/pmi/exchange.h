@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-void exchange_init(int local_ranks);
+void exchange_init(int local_ranks, bool outlives_ranks);
 
 /* Serves a report if it can be served here. If not, it must go up the tree. */
 bool exchange_serve(const struct message *report);
@@ -21,3 +21,6 @@ void exchange_enter_barrier(void);
 
 /* At the root: whether some rank is in the barrier. */
 bool exchange_is_waiting(void);
+
+/* No barrier waits for one of this host's ranks any more. */
+void exchange_excuse(bool is_in_barrier);

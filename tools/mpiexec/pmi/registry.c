@@ -22,7 +22,7 @@ struct round {
 struct member {
     int rounds; /* one more than the latest round that it entered, or 0 */
     enum { PRESENT, LEAVING, RELEASED } state;
-    bool has_ended;
+    bool has_ended, has_closed;
 };
 
 static const struct layout *hosts;
@@ -84,7 +84,7 @@ static void enter(struct member *member, int index, bool by_session)
     struct round *round = &rounds[index];
     while (member->rounds < index)
         rounds[member->rounds++].news |= REGISTRY_INCOMPLETE;
-    *member = (struct member){index + 1, PRESENT, false};
+    *member = (struct member){index + 1, .state = PRESENT};
     if (by_session && !(round->news & REGISTRY_NO_START_BARRIERS) && index % 2 == 0)
         publish_job_keys(index);
     round->news |= by_session ? REGISTRY_NO_START_BARRIERS : 0;
@@ -107,9 +107,25 @@ static void leave(struct member *member, int index)
     for (struct member *each = members; each < members + member_count; each++) {
         if (each->rounds == index + 1 && each->state == LEAVING) {
             each->state = RELEASED;
-            round->unclosed++;
+            round->unclosed += !each->has_closed;
         }
     }
+}
+
+static void close_member(struct member *member, int index)
+{
+    rounds[index].unclosed -= member->state == RELEASED && !member->has_closed;
+    member->has_closed = true;
+}
+
+void registry_excuse(int rank)
+{
+    struct member *member = &members[rank];
+    if (!member->rounds)
+        return;
+    close_member(member, member->rounds - 1);
+    if (member->state == PRESENT)
+        leave(member, member->rounds - 1);
 }
 
 void registry_serve(const struct message *report)
@@ -135,7 +151,7 @@ void registry_serve(const struct message *report)
     else if (!is_new && request.step == REGISTRY_LEAVE && member->state == PRESENT)
         leave(member, index);
     else if (request.step == REGISTRY_CLOSE && member->state == RELEASED)
-        rounds[index].unclosed--;
+        close_member(member, index);
     int news = news_of_round(index) | news_of_member(&members[request.about], index);
     tree_order((struct message){ORDER_REGISTRY, report->host, report->rank, news, 0, NULL});
 }

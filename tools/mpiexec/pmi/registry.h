@@ -17,3 +17,6 @@ void registry_note_end(const struct message *report);
 
 /* The end of a rank for which others wait in MPI_Init, or NULL. */
 const struct message *registry_find_absentee(bool *has_come_before);
+
+/* No rank waits for this one to leave, since it has died. */
+void registry_excuse(int rank);

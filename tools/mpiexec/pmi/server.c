@@ -4,6 +4,7 @@
 #include "pmi/server.h"
 
 #include "base/fd_passing.h"
+#include "bootstrap/notice.h"
 #include "bootstrap/registry.h"
 #include "common/events.h"
 #include "common/support.h"
@@ -33,6 +34,8 @@ struct client {
     bool wants_room;
     bool is_waiting; /* for a value, for news, or for the barrier to end */
     bool awaits_full_round;
+    enum { OUTSIDE_BARRIER, IN_BARRIER, IN_QUIET_BARRIER } barrier;
+    bool is_dead; /* the job goes on without it */
     bool is_serving;
     struct buffer received; /* not yet a whole line */
     struct buffer pending;  /* whole lines, not yet served */
@@ -51,8 +54,10 @@ struct memory {
 
 static struct client *clients;
 static struct client *look_up_clients; /* each rank's second socket, if it has asked for one */
+static struct client *notice_clients;  /* likewise; see bootstrap/notice.h */
+static struct buffer deaths;           /* the notices of all so far */
 static int client_count, job_size;
-static bool is_holding;
+static bool is_holding, outlives_ranks;
 static pmi_failure_handler *failure_handler;
 static struct memory *memories; /* by run */
 static int memory_count;
@@ -112,9 +117,10 @@ static void serve_init(struct client *client, const struct request *request)
     cpu_set_t cpus;
     reply(client,
           "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=%d board=%d run=%d cpus=%d "
-          "look_ups=1 server=tutti",
+          "look_ups=1 notices=%d server=tutti",
           known ? 0 : -1, STATUS_PAGE_VERSION, client->round / 2,
-          sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus));
+          sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus),
+          outlives_ranks);
 }
 
 static void serve_memory(struct client *client)
@@ -173,14 +179,37 @@ static void serve_put(struct client *client, const struct request *request)
     reply(client, "cmd=put_result rc=0 msg=success");
 }
 
+int pmi_status_of_abort(const char *exitcode, int *code)
+{
+    if (!text_to_int(exitcode, code))
+        *code = EXIT_FAILURE;
+    return *code != 0 && (*code & 0xff) == 0 ? EXIT_FAILURE : *code & 0xff;
+}
+
 static void serve_abort(struct client *client, const struct request *request)
 {
-    int code;
-    if (!text_to_int(request->exitcode, &code))
-        code = EXIT_FAILURE;
+    int code, status = pmi_status_of_abort(request->exitcode, &code);
     char *what = text_format("called MPI_Abort with code %d", code);
-    fail(client, code != 0 && (code & 0xff) == 0 ? EXIT_FAILURE : code & 0xff, what);
+    fail(client, status, what);
     free(what);
+}
+
+static void serve_condemn(struct client *client, const struct request *request)
+{
+    int rank;
+    if (text_to_int(request->value, &rank) && rank >= 0 && rank < job_size)
+        tree_report(message_with_text(REPORT_CONDEMN, client->rank, rank, request->exitcode));
+    else
+        reject(client, "a bad rank to end", request->value);
+}
+
+static void serve_barrier(struct client *client, bool is_quiet)
+{
+    if (client->is_dead || client->barrier)
+        return;
+    client->is_waiting = !is_quiet;
+    client->barrier = is_quiet ? IN_QUIET_BARRIER : IN_BARRIER;
+    exchange_enter_barrier();
 }
 
 static void serve_status_page(struct client *client)
@@ -214,22 +243,38 @@ static void disconnect_client(struct client *client)
     buffer_free(&client->replies);
 }
 
-static void serve_look_up_socket(struct client *client)
+/* Gives a rank a further socket, whose near end is `second`. */
+static void serve_socket(struct client *client, struct client *second)
 {
-    static const char answer[] = "cmd=look_up_socket rc=0\n";
-    struct client *second = &look_up_clients[client->local_rank];
+    static const char answer[] = "cmd=socket rc=0\n";
     send_replies(client);
     int far_end = -1;
     if (client != second && !client->replies.length) {
         disconnect_client(second); /* of an earlier run */
         far_end = connect_client(second, client->local_rank, client->rank);
     }
-    /* A rank can do without the socket, so it gets none of our last descriptors. */
+    /* A rank gets none of our last descriptors. */
     if (far_end < 0 || far_end >= sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS ||
         send_with_descriptor(client->watch.fd, answer, strlen(answer), far_end) < 0)
-        reply(client, "cmd=look_up_socket rc=-1");
+        reply(client, "cmd=socket rc=-1");
     if (far_end >= 0)
         close(far_end);
+}
+
+static void notify(int local_rank, const void *notices, size_t bytes)
+{
+    struct client *listener = &notice_clients[local_rank];
+    if (listener->watch.fd >= 0 && bytes) {
+        buffer_append(&listener->replies, notices, bytes);
+        send_replies(listener);
+    }
+}
+
+static void serve_notice_socket(struct client *client)
+{
+    tree_report((struct message){.type = REPORT_JOINED});
+    serve_socket(client, &notice_clients[client->local_rank]);
+    notify(client->local_rank, deaths.bytes, deaths.length);
 }
 
 static void serve_look_up(struct client *client, const struct request *request)
@@ -263,12 +308,15 @@ static void serve_request(struct client *client, const struct request *request)
         client->is_waiting = true;
         tree_report(message_with_text(REPORT_GET, client->rank, 0, request->key));
     } else if (strcmp(cmd, "get_look_up_socket") == 0) {
-        serve_look_up_socket(client);
+        serve_socket(client, &look_up_clients[client->local_rank]);
+    } else if (strcmp(cmd, "get_notice_socket") == 0) {
+        serve_notice_socket(client);
     } else if (strcmp(cmd, "look_up") == 0) {
         serve_look_up(client, request);
-    } else if (strcmp(cmd, "barrier_in") == 0) {
-        client->is_waiting = true;
-        exchange_enter_barrier();
+    } else if (strcmp(cmd, "barrier_in") == 0 || strcmp(cmd, "quiet_barrier_in") == 0) {
+        serve_barrier(client, *cmd == 'q');
+    } else if (strcmp(cmd, "condemn") == 0) {
+        serve_condemn(client, request);
     } else if (strcmp(cmd, "finalize") == 0) {
         client->state = PMI_FINALIZED;
         reply(client, "cmd=finalize_ack rc=0");
@@ -405,11 +453,37 @@ void pmi_release_round(int round, int news)
 void pmi_release_barrier(void)
 {
     for (struct client *client = clients; client < clients + client_count; client++) {
-        reply(client, "cmd=barrier_out rc=0");
-        client->is_waiting = false;
+        if (client->barrier == IN_QUIET_BARRIER) {
+            notify(client->local_rank, &(int32_t){NOTICE_BARRIER_OVER}, sizeof(int32_t));
+        } else if (client->barrier) {
+            reply(client, "cmd=barrier_out rc=0");
+            client->is_waiting = false;
+        }
+        client->barrier = OUTSIDE_BARRIER;
     }
     for (struct client *client = clients; client < clients + client_count; client++)
         catch_up(client);
+}
+
+/* A program may outlive the wrapper that counts as its rank. It ends when its notices do. */
+static void excuse(struct client *client)
+{
+    bool is_in_barrier = client->barrier;
+    disconnect_client(&notice_clients[client->local_rank]);
+    client->is_dead = true;
+    client->barrier = OUTSIDE_BARRIER;
+    exchange_excuse(is_in_barrier);
+}
+
+void pmi_give_deaths(const char *ranks, size_t bytes)
+{
+    for (int local_rank = 0; local_rank < client_count; local_rank++)
+        for (size_t at = 0; at < bytes; at += sizeof(int32_t))
+            if (memcmp(ranks + at, &clients[local_rank].rank, sizeof(int32_t)) == 0)
+                excuse(&clients[local_rank]);
+    buffer_append(&deaths, ranks, bytes);
+    for (int local_rank = 0; local_rank < client_count; local_rank++)
+        notify(local_rank, ranks, bytes);
 }
 
 /* Returns whether anything arrived. */
@@ -432,15 +506,17 @@ static void on_ready(struct watch *watch)
     receive((struct client *)watch);
 }
 
-void pmi_init(int job_ranks, int local_ranks, bool holds_ranks, pmi_failure_handler *on_failure)
+void pmi_init(const struct options *options, int local_ranks, pmi_failure_handler *on_failure)
 {
     clients = allocated(calloc(local_ranks + 1, sizeof *clients));
     look_up_clients = allocated(calloc(local_ranks + 1, sizeof *look_up_clients));
+    notice_clients = allocated(calloc(local_ranks + 1, sizeof *notice_clients));
     for (int local_rank = 0; local_rank < local_ranks; local_rank++)
-        look_up_clients[local_rank].watch.fd = -1;
+        look_up_clients[local_rank].watch.fd = notice_clients[local_rank].watch.fd = -1;
     client_count = local_ranks;
-    job_size = job_ranks;
-    is_holding = holds_ranks;
+    job_size = options->ranks;
+    is_holding = options->holds_ranks;
+    outlives_ranks = options->outlives_ranks;
     failure_handler = on_failure;
 }
 

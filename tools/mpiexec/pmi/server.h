@@ -1,7 +1,9 @@
 /* Serves the PMI-1 wire protocol, on a socket for each rank. */
 #pragma once
 
-#include <stdbool.h>
+#include "command_line/request.h"
+
+#include <stddef.h>
 
 enum { PMI_MAX_VALUE = 1024 };
 
@@ -10,8 +12,8 @@ enum pmi_state { PMI_UNUSED, PMI_ACTIVE, PMI_FINALIZED };
 /* A rank has aborted or broken the protocol. `what` completes a sentence that starts with it. */
 typedef void pmi_failure_handler(int local_rank, int status, const char *what);
 
-/* If it holds the ranks, it serves none before pmi_let_go. */
-void pmi_init(int job_ranks, int local_ranks, bool holds_ranks, pmi_failure_handler *on_failure);
+/* If the options hold the ranks, it serves none before pmi_let_go. */
+void pmi_init(const struct options *options, int local_ranks, pmi_failure_handler *on_failure);
 void pmi_let_go(int started_ranks);
 
 /* Returns the rank's end of its socket, for the caller to close, or -1 with errno. */
@@ -29,3 +31,8 @@ void pmi_give_claim_reply(int local_rank, bool is_granted);
 void pmi_give_news(int local_rank, int news);
 void pmi_release_barrier(void);
 void pmi_release_round(int round, int news);
+
+void pmi_give_deaths(const char *ranks, size_t bytes); /* as in ORDER_DEATHS */
+
+/* The exit status for the code of an MPI_Abort, which it reads from text. */
+int pmi_status_of_abort(const char *exitcode, int *code);

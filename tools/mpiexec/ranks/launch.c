@@ -58,7 +58,7 @@ static struct {
 
 static void raise_file_limit(int ranks)
 {
-    rlim_t needed = (rlim_t)ranks * FDS_PER_RANK + SPARE_FDS;
+    rlim_t needed = (rlim_t)ranks * (FDS_PER_RANK + job->outlives_ranks) + SPARE_FDS;
     getrlimit(RLIMIT_NOFILE, &rank_file_limit);
     rlim_t most = rank_file_limit.rlim_max;
     if (needed > most)

@@ -103,7 +103,7 @@ void ranks_init(const struct options *options, const struct layout *layout,
     here.on_signal = on_signal;
     launch_init(options, here.count, &guard->original_mask);
     capture_init(here.count);
-    pmi_init(options->ranks, here.count, options->holds_ranks, report_failure);
+    pmi_init(options, here.count, report_failure);
     status_pages_init(options->ranks, here.count, options->profile);
     collector_init(layout->hosts);
     query_init(layout->hosts, here.pids);
@@ -236,11 +236,16 @@ bool ranks_are_gone(void)
     return (!here.has_children || here.is_killed) && tree_is_done();
 }
 
+static void signal_rank(int local_rank, int signal)
+{
+    if (here.pids[local_rank])
+        kill(here.pids[local_rank], signal);
+}
+
 static void signal_ranks(int signal)
 {
     for (int local_rank = 0; local_rank < here.count; local_rank++)
-        if (here.pids[local_rank])
-            kill(here.pids[local_rank], signal);
+        signal_rank(local_rank, signal);
 }
 
 static void kill_all(void)
@@ -320,6 +325,12 @@ void ranks_obey(const struct message *order)
         break;
     case ORDER_KILL:
         kill_all();
+        break;
+    case ORDER_KILL_RANK:
+        signal_rank(layout_local_rank(here.layout, order->rank), SIGKILL);
+        break;
+    case ORDER_DEATHS:
+        pmi_give_deaths(order->text, order->length);
         break;
     case ORDER_ASK_STACKS:
         stack_reader_begin(order->value, here.layout->hosts, here.pids);

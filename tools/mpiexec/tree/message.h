@@ -22,7 +22,9 @@ enum message_type {
     REPORT_CLAIM,       /* the rank wants to explain the job's failure itself */
     REPORT_ENDED,       /* value: its wait status; text: its enum pmi_state, in one byte */
     REPORT_FAILED,      /* value: an exit status; text: what the rank did */
-    REPORT_HOST_FAILED, /* value: an exit status; text: the whole message */
+    REPORT_HOST_FAILED, /* text: the whole message; `value` hosts from number `rank` on are lost */
+    REPORT_JOINED,      /* a rank is through its start, and listens for deaths */
+    REPORT_CONDEMN,     /* the rank's MPI_Abort ends rank `value`; text: the code */
     REPORT_SIGNAL,      /* value: a signal that stops the job, which an agent got */
     REPORT_GRACE_OVER,  /* no process of the host handles that signal any more */
     REPORT_STACK,       /* value: the question; text: see tools/lines/stack.h */
@@ -46,7 +48,9 @@ enum message_type {
     ORDER_INTERRUPT,     /* the same, for a signal that stops the job; see ranks/grace.h */
     ORDER_SPARE,         /* the job has ended well, so detached processes may live on */
     ORDER_KILL,
-    ORDER_ASK, /* what the ranks are doing; value: a number for the question */
+    ORDER_KILL_RANK,
+    ORDER_DEATHS, /* text: the ranks that the job goes on without, each an int32_t */
+    ORDER_ASK,    /* what the ranks are doing; value: a number for the question */
 
     MESSAGE_TYPE_COUNT
 };

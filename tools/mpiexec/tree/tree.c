@@ -28,13 +28,18 @@ static message_handler *report_handler, *order_handler;
 static struct child *children;
 static int child_count;
 
-void tree_init(struct layout *hosts, message_handler *on_report, message_handler *on_order)
+void (*tree_on_child_gone)(int child);
+
+void tree_init(struct layout *hosts, bool outlives_hosts, message_handler *on_report,
+               message_handler *on_order)
 {
     layout = hosts;
     report_handler = on_report;
     order_handler = on_order;
     link_set_timeout(setting_number("TUTTI_HOST_TIMEOUT"));
     int fanout = setting_number("TUTTI_FANOUT"), below = layout->host_count - 1;
+    if (outlives_hosts && !setting_text("TUTTI_FANOUT")) /* a lost host takes those below along */
+        fanout = below;
     child_count = below < fanout ? below : fanout;
     children = allocated(calloc(child_count + 1, sizeof *children));
     for (int i = 0, first = 1; i < child_count; first += children[i++].count)
@@ -73,6 +78,14 @@ static bool leads_to(const struct child *child, int host)
     return host == EVERY_HOST || (index >= child->first && index < child->first + child->count);
 }
 
+int tree_child_towards(int host)
+{
+    for (int i = 0; i < child_count; i++)
+        if (leads_to(&children[i], host))
+            return i;
+    return NOBODY;
+}
+
 void tree_order_below(struct message message)
 {
     for (struct child *child = children; child < children + child_count; child++)
@@ -87,18 +100,21 @@ void tree_order(struct message message)
         order_handler(&message);
 }
 
-static void report_fault(const char *what, const char *hosts, const char *cause)
+/* `lost` is NULL for hosts that have not started. */
+static void report_fault(const struct child *lost, const char *hosts, const char *cause)
 {
     bool is_here = layout_is_mpiexecs_host(layout);
-    char *text = text_format("%s %s%s%s: %s", what, hosts, is_here ? "" : " from ",
-                             is_here ? "" : layout->hosts->name, cause);
-    tree_report(message_with_text(REPORT_HOST_FAILED, NOBODY, EXIT_FAILURE, text));
+    char *text = text_format("%s host %s%s%s: %s", lost ? "lost" : "cannot start on", hosts,
+                             is_here ? "" : " from ", is_here ? "" : layout->hosts->name, cause);
+    tree_report(message_with_text(REPORT_HOST_FAILED,
+                                  lost ? layout->first_host + lost->first : NOBODY,
+                                  lost ? lost->count : 0, text));
     free(text);
 }
 
 static void report_no_start(const char *hosts, const char *cause)
 {
-    report_fault("cannot start on host", hosts, cause);
+    report_fault(NULL, hosts, cause);
 }
 
 /* The agent sees its input end, or hears nothing more, and ends its part of the job. */
@@ -124,10 +140,12 @@ static void on_loss(struct link *link, enum link_loss why)
                               : "its mpiexec is not version " TUTTI_VERSION;
     give_up(child);
     if (link->greeted)
-        report_fault("lost host", layout->hosts[child->first].name, cause);
+        report_fault(child, layout->hosts[child->first].name, cause);
     else
         report_no_start(layout->hosts[child->first].name, cause);
     free(silence);
+    if (tree_on_child_gone)
+        tree_on_child_gone((int)(child - children));
 }
 
 static void on_message(struct link *link, const struct message *message)
@@ -137,6 +155,8 @@ static void on_message(struct link *link, const struct message *message)
         link_close(link);
         if (child->login) /* if it lingers, it is a leftover like any other */
             guard_forget_helper(child->login);
+        if (tree_on_child_gone)
+            tree_on_child_gone((int)(child - children));
     } else {
         report_handler(message);
     }
