@@ -49,8 +49,9 @@ static int settle(struct comm *comm, const struct ballot *decision, void *argume
 int construct_shrunken(struct comm *comm, struct comm **newcomm, struct request **request)
 {
     struct ballot own = {.new_context = comm_new_context(), .purposes = BALLOT_FOR_SHRINK};
+    /* It has the dead until it is settled, so it needs an id under which no message comes. */
     struct comm *shrunken = *newcomm =
-        construct_sides(comm, comm->group, comm->peers, own.new_context);
+        construct_sides(comm, comm->group, comm->peers, comm_new_context());
     object_retain(&shrunken->object); /* for `settle` */
     int code = agreement_run(comm, &own, settle, shrunken, request);
     if (code)

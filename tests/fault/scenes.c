@@ -47,8 +47,8 @@ static void await_deaths(MPI_Comm comm, int count)
 
 static void check_works(MPI_Comm comm, int ranks)
 {
-    int sum = 1;
-    CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm));
+    int sum;
+    CHECK_OK(MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, comm));
     CHECK_EQ(sum, ranks);
 }
 
@@ -117,7 +117,7 @@ static void die_on_signal(int number)
     raise(SIGKILL);
 }
 
-/* Rank 1 dies while it copies a message, to or from its buffer. The last page is not there. */
+/* Rank 1 dies while it copies a message, to or from its buffer. The middle page is not there. */
 static void die_in_message(int sender, int bytes)
 {
     size_t page = sysconf(_SC_PAGESIZE), room = (bytes / page + 1) * page;
@@ -129,7 +129,7 @@ static void die_in_message(int sender, int bytes)
     begin();
     if (rank == 1) {
         signal(SIGSEGV, die_on_signal);
-        mprotect(end - page, page, PROT_NONE);
+        mprotect(end - (bytes / 2 / page + 1) * page, page, PROT_NONE);
     }
     if (rank < 2)
         CHECK_CLASS(rank == sender ? MPI_Ssend(end - bytes, 1, halves, !rank, 0, WORLD)
@@ -172,7 +172,7 @@ SCENE(holding_a_lock)
     die_if(rank == 1);
     int code = MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
     CHECK_CLASS(code ? code : MPI_Win_unlock(0, win), FAILED);
-    MPI_Win_free(&win);
+    CHECK_OK(MPI_Win_free(&win));
     CHECK(win == MPI_WIN_NULL);
     check_shrinks_to(size - 1);
 }
@@ -186,8 +186,7 @@ SCENE(with_a_file)
     await_deaths(WORLD, 1);
     CHECK_CLASS(MPI_File_write_ordered(file, out, 1, MPI_INT, IGNORE), FAILED);
     CHECK_OK(MPI_File_write_at(file, 4 * (MPI_Offset)rank, out, 1, MPI_INT, IGNORE));
-    MPI_File_close(&file);
-    CHECK(file == MPI_FILE_NULL);
+    CHECK_CLASS(MPI_File_close(&file), FAILED);
 }
 
 /* The root and its heir die with agreements under way. */

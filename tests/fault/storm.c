@@ -175,22 +175,13 @@ static bool alltoallv(void)
            holds_blocks(block, rank * block);
 }
 
-/* A constructor may succeed on some ranks only, so all agree before any uses the result. */
-static bool all_have(bool has_succeeded)
-{
-    int flag = has_succeeded;
-    if (!has_succeeded)
-        CHECK_OK(MPIX_Comm_revoke(comm));
-    return succeeds(MPIX_Comm_agree(comm, &flag)) && flag;
-}
-
+/* A constructor may succeed on some ranks only. Its result then has a dead rank too. */
 static bool construct(void)
 {
     MPI_Comm made;
     bool is_made = succeeds(salt % 2 ? MPI_Comm_dup(comm, &made)
                                      : MPI_Comm_split(comm, 0, size - rank, &made));
-    bool works = all_have(is_made) &&
-                 succeeds(MPI_Allreduce(out, in, count, MPI_INT, MPI_SUM, made)) &&
+    bool works = is_made && succeeds(MPI_Allreduce(out, in, count, MPI_INT, MPI_SUM, made)) &&
                  holds_sum(count, size, 0);
     if (is_made)
         CHECK_OK(MPI_Comm_free(&made));
@@ -219,7 +210,7 @@ static bool window(void)
                  : MPI_Win_allocate(bytes, sizeof(int), MPI_INFO_NULL, comm, &(void *){0}, &win));
     if (is_made)
         MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    bool works = all_have(is_made) && use_window(win, count);
+    bool works = is_made && use_window(win, count);
     return (!is_made || succeeds(MPI_Win_free(&win))) && works;
 }
 
@@ -243,7 +234,10 @@ static bool play_round(int round)
         }
         works = calls[test_random_below(&random, LENGTH(calls))]();
     }
-    return all_have(works);
+    int flag = works;
+    if (!works)
+        CHECK_OK(MPIX_Comm_revoke(comm));
+    return succeeds(MPIX_Comm_agree(comm, &flag)) && flag;
 }
 
 int main(int argc, char **argv)
@@ -262,6 +256,7 @@ int main(int argc, char **argv)
             CHECK_OK(MPI_Comm_free(&broken));
     }
     puts("ok");
+    fflush(stdout);
     if (comm != MPI_COMM_WORLD)
         CHECK_OK(MPI_Comm_free(&comm));
     return MPI_Finalize();

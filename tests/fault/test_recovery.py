@@ -22,9 +22,9 @@ DEATH = re.compile(r"mpiexec: rank (\d+) on (\S+) was (killed by SIGKILL|lost wi
 def draw_job(seed):
     """Returns each rank's host, and the reaper's settings."""
     dice = random.Random(seed)
-    hosts, longest = [HOST] * dice.randint(4, 12), 60_000
+    hosts, longest = [HOST] * dice.randint(4, 12), 30_000
     if len(stage.LAYOUTS) > 1 and seed % 4 == 0:
-        hosts, longest = list(dice.choice(["abcd", "aabb", "aabbcc", "abcabc", "aaabcc"])), 150_000
+        hosts, longest = list(dice.choice(["abcd", "aabb", "aabbcc", "abcabc", "aaabcc"])), 100_000
     kind = "HOST" if hosts[0] != HOST and dice.random() < 0.5 else "RANK"
     victims = dice.sample(range(len(hosts)), 1 if kind == "HOST" else dice.randint(1, 3))
     first, gap = longest * dice.random() ** 2, dice.choice([100, 3000, longest / 2])
@@ -48,7 +48,7 @@ class Recovery(stage.SceneTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         lines = [line for line in result.stderr.splitlines() if "lost host" not in line]
         deaths = [DEATH.match(line) for line in lines]
-        self.assertTrue(all(deaths), result.stderr)
+        self.assertTrue(deaths and all(deaths), result.stderr)
         self.assertEqual(len({death[1] for death in deaths}), len(deaths), result.stderr)
         for death in deaths:
             self.assertEqual(hosts[int(death[1])], death[2])
@@ -65,7 +65,6 @@ class Recovery(stage.SceneTest):
                 output, deaths = self.survive(hosts, settings, *command)
                 self.assertRegex(output, rf"\A({answer}\n)+\Z")
                 tally["one host" if hosts[0] == HOST else "several hosts", deaths] += 1
-        self.assertTrue(any(deaths for _, deaths in tally), "no rank has died")
         for (place, deaths), jobs in sorted(tally.items()):
             print(f"{command[0].name}: {jobs:4} jobs on {place} lost {deaths} ranks")
 
