@@ -148,6 +148,7 @@ bench: all
 	bench/load/run "$(BUILD)"
 	bench/programs/measure "$(BUILD)"
 	bench/counts/run "$(BUILD)"
+	bench/recovery/run "$(BUILD)"
 	bench/sweep/run "$(BUILD)" --steps --ranks 2 8
 	bench/sweep/run "$(BUILD)"
 	bench/sweep/run "$(BUILD)" --hosts 2 || [ $$? = 77 ] # skipped without root

@@ -16,12 +16,10 @@ int coll_allgather_bytes(enum collective_kind kind, const void *mine, void *all,
 int coll_bcast_bytes(enum collective_kind kind, void *data, int64_t bytes, int root,
                      struct comm *comm);
 
-/* Replaces `*value` with the greatest of all ranks'. With a `request` it does not block, and
- * `*value` must last until the request completes. */
-int coll_max(enum collective_kind kind, uint64_t *value, struct comm *comm,
+/* Replaces each value with the greatest of all ranks'. With a `request` it does not block, and
+ * `values` must last until the request completes. */
+int coll_max(enum collective_kind kind, uint64_t *values, int count, struct comm *comm,
              struct request **request);
-
-int coll_max_each(enum collective_kind kind, uint64_t *values, int count, struct comm *comm);
 
 /* For a call that ends a communicator's use. A rank may be in another collective instead. If its
  * error returns, it will come here later, so `call` is repeated until it is not abandoned. Returns

@@ -34,7 +34,7 @@ static int maximize_and_agree(enum collective_kind kind, struct comm *comm, uint
     uint64_t *greatest = &values[count];
     greatest[0] = arguments.value;
     greatest[1] = arguments.value ? ~arguments.value : 0;
-    TRY(coll_max_each(kind, values, count + 2, comm));
+    TRY(coll_max(kind, values, count + 2, comm, NULL));
     if (!greatest[0] || greatest[0] == ~greatest[1])
         return MPI_SUCCESS;
     return error_new(MPI_ERR_ARG, "ranks disagree on %s, which must be the same on all",
@@ -82,7 +82,7 @@ static int abandon_on_error(struct comm *copy, int code)
 
 static int share_context(struct comm *copy, struct comm *comm, struct request **request)
 {
-    return coll_max(COLLECTIVE_Comm_dup, &copy->context, comm_whole(comm), request);
+    return coll_max(COLLECTIVE_Comm_dup, &copy->context, 1, comm_whole(comm), request);
 }
 
 /* The exchange comes first, so that a callback that fails on one rank leaves no other waiting. */

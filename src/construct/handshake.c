@@ -101,7 +101,7 @@ static int share_outline(struct handshake *handshake)
     int code =
         handshake->local->rank == handshake->leader ? swap_summaries(handshake) : MPI_SUCCESS;
     outline->error_class = (int16_t)error_class_to_wire(error_class_of(code));
-    TRY(coll_max(handshake->kind, &outline->bits, handshake->local, NULL));
+    TRY(coll_max(handshake->kind, &outline->bits, 1, handshake->local, NULL));
     return outline->error_class ? share_failure(handshake, code, outline->error_class) : code;
 }
 

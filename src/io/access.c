@@ -215,7 +215,7 @@ int access_start(int how, struct file *fh, int64_t offset, const void *buf, int6
     if (refusal)
         object_release(&(*request)->object);
     else if (check_is_strict())
-        loan_add(noun_of(how), &(struct span){(char *)buf, datatype, 0, count * datatype->size},
+        loan_add(noun_of(how), SPAN_SPILL(span_of(buf, count, datatype)),
                  how & ACCESS_WRITE           ? LOAN_SOURCE
                  : goes_alone(how, &transfer) ? LOAN_DESTINATION
                                               : LOAN_BEING_FILLED,
@@ -236,7 +236,7 @@ int access_begin(int how, struct file *fh, int64_t offset, const void *buf, int6
     fh->split = (struct split){.is_begun = !refusal, .how = how};
     fh->split.code = run(how, &transfer, &fh->split.bytes);
     if (check_is_strict() && !refusal)
-        loan_add(noun_of(how), &(struct span){(char *)buf, datatype, 0, count * datatype->size},
+        loan_add(noun_of(how), SPAN_SPILL(span_of(buf, count, datatype)),
                  how & ACCESS_WRITE ? LOAN_SOURCE : LOAN_DESTINATION, NULL, &fh->split_loans, 0);
     return refusal;
 }

@@ -122,10 +122,9 @@
     VECTOR_ORDER_KERNELS(real##bits, type)              \
     GROUPED_VECTOR_KERNEL(prod_complex##bits, type, 2, COMPLEX_MULTIPLY)
 
-#define SCALAR_REAL_KERNELS(bits, type)                   \
+#define SCALAR_ARITHMETIC_KERNELS(bits, type)             \
     SCALAR_KERNEL(sum_real##bits, type, SCALAR_ADD)       \
     SCALAR_KERNEL(prod_real##bits, type, SCALAR_MULTIPLY) \
-    SCALAR_ORDER_KERNELS(real##bits, type)                \
     COMPLEX_PRODUCT_KERNEL(prod_complex##bits, type)
 
 #define LOCATION_KERNELS(name, value_type, index_type)        \
@@ -143,12 +142,14 @@ VECTOR_KERNEL(bor, uint8_t, OR)
 VECTOR_KERNEL(bxor, uint8_t, XOR)
 
 #ifdef __FLT16_MAX__
-SCALAR_REAL_KERNELS(16, _Float16)
+SCALAR_ARITHMETIC_KERNELS(16, _Float16) /* op/half.c has the others */
 #endif
 VECTOR_REAL_KERNELS(32, float)
 VECTOR_REAL_KERNELS(64, double)
-SCALAR_REAL_KERNELS(80, long double)
-SCALAR_REAL_KERNELS(128, real128)
+SCALAR_ARITHMETIC_KERNELS(80, long double)
+SCALAR_ORDER_KERNELS(real80, long double)
+SCALAR_ARITHMETIC_KERNELS(128, real128)
+SCALAR_ORDER_KERNELS(real128, real128)
 
 LOCATION_KERNELS(short, short, int)
 LOCATION_KERNELS(int, int, int)
@@ -176,10 +177,13 @@ LOCATION_KERNELS(two_doubles, double, double)
     CASE(BOR, SCALAR, bor)                \
     CASE(BXOR, SCALAR, bxor)
 
-#define REAL_CASES(bits)                                                   \
-    CASE(SUM, REAL##bits, sum_real##bits)                                  \
-    CASE(PROD, REAL##bits, complex ? prod_complex##bits : prod_real##bits) \
-    CASE(MIN, REAL##bits, complex ? NULL : min_real##bits)                 \
+#define ARITHMETIC_CASES(bits)            \
+    CASE(SUM, REAL##bits, sum_real##bits) \
+    CASE(PROD, REAL##bits, complex ? prod_complex##bits : prod_real##bits)
+
+#define REAL_CASES(bits)                                   \
+    ARITHMETIC_CASES(bits)                                 \
+    CASE(MIN, REAL##bits, complex ? NULL : min_real##bits) \
     CASE(MAX, REAL##bits, complex ? NULL : max_real##bits)
 
 static op_kernel *number_kernel(enum op_id id, enum scalar scalar, bool complex)
@@ -195,7 +199,7 @@ static op_kernel *number_kernel(enum op_id id, enum scalar scalar, bool complex)
         INTEGER_CASES(UINT32, uint32, 32)
         INTEGER_CASES(UINT64, uint64, 64)
 #ifdef __FLT16_MAX__
-        REAL_CASES(16)
+        ARITHMETIC_CASES(16)
 #endif
         REAL_CASES(32)
         REAL_CASES(64)

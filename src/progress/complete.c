@@ -79,6 +79,8 @@ static ALWAYS_INLINE int retire(enum completion how, struct request *request, MP
         *handle = MPI_REQUEST_NULL;
         return code;
     }
+    if (request->type->outlasts_waits)
+        return code;
     request->active = false;
     if (!request_is_persistent(request)) {
         object_take_back(&request->object);

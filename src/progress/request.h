@@ -33,6 +33,8 @@ struct request_type {
     const char *awaits;
     /* Its receive only stands ready for peers, so no wait depends on it. */
     bool is_standing;
+    /* No wait or test ends it: its `report` refuses them. */
+    bool outlasts_waits;
     /* Names a kind of request that may not be freed while it is active. */
     const char *unfreeable;
     /* Gives the program a complete request's status, which may be NULL, and its error. */

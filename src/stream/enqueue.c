@@ -56,8 +56,10 @@ static int refuse_wait(struct request *request, MPI_Status *status)
     return request_refuse(request, "of an enqueued call, and needs MPIX_Wait_enqueue");
 }
 
-static const struct request_type enqueued_type = {
-    .release = release, .report = refuse_wait, .unfreeable = "an enqueued call"};
+static const struct request_type enqueued_type = {.release = release,
+                                                  .report = refuse_wait,
+                                                  .outlasts_waits = true,
+                                                  .unfreeable = "an enqueued call"};
 
 /* The data where the operation finds it. Packed data with gaps has no type but bytes. */
 static struct span host_data(const struct buffer *buffer)

@@ -24,7 +24,6 @@ LEFT_OUT = {
     "openmpi": [
         r"(?!P?MPIX?_|p?mpix?_|__mpi_|OMPI_C_)\w+|\w+_f(08)?|__mpi_\w+iso_c_\w+",  # internal
         SPELLINGS,
-        r"p?mpix_comm_\w+",  # fault tolerance, in Fortran
         r"mpi_\w+_f90_",  # for compilers from before Fortran 2003
         # Its slips: these are in no standard.
         r"P?MPI_Session_set_info|pmpi_ineighbor_alltoallv_init_f08_|\w+MOD_mpi_cxx_complex",

@@ -11,6 +11,7 @@ from common import HERE, exclusion, lack_of_memory
 
 # testlist.cvar repeats the collective tests with each of MPICH's algorithms, and is not made.
 LISTS = ("testlist", "testlist.dtp", "testlist.gpu")
+DEATH = re.compile(r"^mpiexec: rank .*; the job goes on$", re.MULTILINE)
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -53,6 +54,9 @@ def read_entries(suite, folder=""):
 
 def has_passed(entry, status, output):
     rule = entry.value("resultTest", "")
+    # Where MPICH's status tells of a death, Tutti says so in a line, and gives the survivors' status.
+    output, deaths = DEATH.subn("", output)
+    status = 1 if deaths and status == 0 else status
     if rule in ("TestStatus", "TestErrFatal"):
         return status not in (0, None)
     lines = [line.strip().lower() for line in output.splitlines() if line.strip()]
@@ -93,7 +97,7 @@ def run_entry(mpi, folder, entry, messages):
     env = dict(setting.split("=", 1) for setting in entry.values("env"))
     if "MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT" in env:
         env["TUTTI_CONNECT_TIMEOUT"] = env["MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT"]
-    command = [f"./{entry.program}", *entry.values("arg")]
+    command = [*entry.values("mpiexecarg"), f"./{entry.program}", *entry.values("arg")]
     seconds = int(entry.value("timeLimit", "180"))
     if entry.program == "timeout":  # it tests that mpiexec obeys this
         env["MPIEXEC_TIMEOUT"] = str(seconds // 2)
@@ -115,7 +119,8 @@ def prepare(mpi):
 def run(mpi, results, is_selected):
     suite = mpi.work / "mpich"
     # A list may repeat a line.
-    entries = {entry.name + " gpu" * entry.needs_gpu: entry for entry in read_entries(suite)}
+    listed = [*read_entries(suite), *read_entries(suite, "ft")]  # which its top list leaves out
+    entries = {entry.name + " gpu" * entry.needs_gpu: entry for entry in listed}
     chosen = [(name, entry) for name, entry in entries.items() if is_selected(entry.path)]
     for folder, rows in itertools.groupby(chosen, lambda row: row[1].folder):
         group, runnable = f"mpich/{folder.partition('/')[0]}", []

@@ -38,7 +38,8 @@ class Recovery(stage.SceneTest):
     def survive(self, hosts, settings, *command):
         """Returns the job's output, and how many ranks have died."""
         heard, witness = os.pipe()  # every process of the job inherits this
-        words = [MPIEXEC, "--with-ft", "ulfm", "-host", ",".join(hosts), *command]
+        words = [MPIEXEC, "--with-ft", "ulfm", "--timeout", str(PATIENCE // 2)]
+        words += ["-host", ",".join(hosts), *command]
         env = settings | dict.fromkeys(("TMPDIR", "HOME"), str(self.folder))
         with open(heard, "rb", 0) as pipe:
             with open(witness, "wb"):

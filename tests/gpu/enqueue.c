@@ -124,6 +124,10 @@ static void test_errors(void)
     MPI_Request request;
     MPI_Status status;
     CHECK_CLASS(MPIX_Send_enqueue(values, 1, MPI_INT, rank, TAG, WORLD), MPI_ERR_COMM);
+    CHECK_OK(MPIX_Isend_enqueue(values, 1, MPI_INT, MPI_PROC_NULL, TAG, comm, &request));
+    CHECK_CLASS(MPI_Wait(&request, &status), MPI_ERR_REQUEST);
+    CHECK(request != MPI_REQUEST_NULL);
+    CHECK_OK(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE));
     CHECK_CLASS(MPIX_Allreduce_enqueue(MPI_IN_PLACE, values, 1, MPI_FLOAT, MPI_BOR, comm),
                 MPI_ERR_OP);
     CHECK_OK(MPI_Isend(values, 2, MPI_INT, rank, TAG, comm, &request));

@@ -72,16 +72,10 @@ int api_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct data
                      request);
 }
 
-int coll_max_each(enum collective_kind kind, uint64_t *values, int count, struct comm *comm)
-{
-    return allreduce(kind, MPI_IN_PLACE, values, count, named_type(MPI_UINT64_T),
-                     handle_find(HANDLE_OP, HANDLE_BITS(MPI_MAX)), comm, CALL_BLOCKING, NULL);
-}
-
-int coll_max(enum collective_kind kind, uint64_t *value, struct comm *comm,
+int coll_max(enum collective_kind kind, uint64_t *values, int count, struct comm *comm,
              struct request **request)
 {
-    return allreduce(kind, MPI_IN_PLACE, value, 1, named_type(MPI_UINT64_T),
+    return allreduce(kind, MPI_IN_PLACE, values, count, named_type(MPI_UINT64_T),
                      handle_find(HANDLE_OP, HANDLE_BITS(MPI_MAX)), comm,
                      request ? CALL_NONBLOCKING : CALL_BLOCKING, request);
 }

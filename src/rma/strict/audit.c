@@ -233,7 +233,7 @@ int audit_fence(struct win *win, int assertions)
                                      audit->had_other_epochs || audit->log.is_cut_short};
     any[assertions & MPI_MODE_NOPRECEDE ? NOPRECEDE : PRECEDES] = true;
     any[assertions & MPI_MODE_NOSUCCEED ? NOSUCCEED : SUCCEEDS] = true;
-    TRY(coll_max_each(COLLECTIVE_Win_fence, any, FENCE_FACTS, win->comm));
+    TRY(coll_max(COLLECTIVE_Win_fence, any, FENCE_FACTS, win->comm, NULL));
     struct access_log incoming = {0};
     if (any[HAS_LOG])
         TRY(exchange_logs(win, &incoming));
