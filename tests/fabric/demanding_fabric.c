@@ -5,6 +5,7 @@
  *
  * MISCHIEF adds a fault:
  *   forgeries   before each packet comes a copy with a wrong secret, or with a wrong length
+ *   dropping    a first packet fails twice, and the second time it has arrived all the same
  *   lie         a frame's length disagrees with its payload
  *   pinning     long buffers cannot be registered
  *   own_keys    the caller must choose short keys, and every other one is taken
@@ -247,6 +248,31 @@ static ssize_t send_packet(struct fid_ep *ep, const void *data, size_t bytes, vo
     return count_if_posted(real_messages.send(ep, data, bytes, NULL, to, context), context);
 }
 
+static ssize_t deliver_packet(struct fid_ep *ep, const struct fi_msg *message, uint64_t flags)
+{
+    static int attempts;
+    void *data = message->msg_iov->iov_base;
+    size_t bytes = message->msg_iov->iov_len;
+    DEMAND(flags & FI_DELIVERY_COMPLETE);
+    if (mischief_is("dropping") && attempts < 2) {
+        char *copy = memcpy(malloc(bytes), data, bytes);
+        if (attempts && real_messages.send(ep, copy, bytes, NULL, message->addr, copy + 1)) {
+            free(copy);
+            return -FI_EAGAIN;
+        }
+        if (!attempts++)
+            free(copy);
+        return -FI_ENOTCONN;
+    }
+    if (!admits(data, bytes, *message->desc, FI_SEND, message->context))
+        return -FI_EAGAIN;
+    if (mischief_is("lie"))
+        lie(data, bytes);
+    struct fi_msg real = *message;
+    real.desc = NULL;
+    return count_if_posted(real_messages.sendmsg(ep, &real, flags), message->context);
+}
+
 static ssize_t inject_packet(struct fid_ep *ep, const void *data, size_t bytes, fi_addr_t to)
 {
     ssize_t result = real_messages.inject(ep, data, bytes, to);
@@ -402,6 +428,7 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *offer, struc
     shares_receives = getenv("FI_OFI_RXM_USE_SRX");
     our_messages = real_messages = *(*ep)->msg;
     our_messages.send = send_packet;
+    our_messages.sendmsg = deliver_packet;
     our_messages.inject = inject_packet;
     our_messages.recv = receive_packet;
     (*ep)->msg = &our_messages;

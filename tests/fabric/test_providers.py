@@ -28,6 +28,9 @@ class Providers(LoopbackTest):
     def test_forged_packets_are_dropped(self):
         self.passes("ab", TRAFFIC, MISCHIEF="forgeries", **DEMANDING)
 
+    def test_a_first_packet_that_is_lost_or_comes_twice(self):
+        self.passes("abc", SCENES, "all_talk", MISCHIEF="dropping", **DEMANDING)
+
     def test_only_hardware_beats_tcp(self):
         for name, wins in (("efa", True), ("psm3", False), ("verbs;ofi_rxd", False), ("x", False)):
             with self.subTest(name):

@@ -94,13 +94,17 @@ static void shut_down(void (*remove_regions)(void))
     both_descriptors = -1;
 }
 
+static bool is_plain_tcp(const struct fi_info *offer)
+{
+    const char *name = offer->fabric_attr->prov_name;
+    return strcmp(name, "tcp") == 0 || strcmp(name, "net") == 0;
+}
+
 /* Before libfabric 1.19, fi_trywait does nothing in the TCP providers, and their descriptor stays
  * readable. Only fi_wait clears it without blocking. A provider's major version is 118 for 1.18. */
 static bool needs_wait_set(struct fabric_endpoint *ofi)
 {
-    const struct fi_fabric_attr *fabric = ofi->offer->fabric_attr;
-    return FI_MAJOR(fabric->prov_version) < 119 &&
-           (strcmp(fabric->prov_name, "tcp") == 0 || strcmp(fabric->prov_name, "net") == 0);
+    return FI_MAJOR(ofi->offer->fabric_attr->prov_version) < 119 && is_plain_tcp(ofi->offer);
 }
 
 static int64_t queue_size(size_t offered)
@@ -215,6 +219,7 @@ static struct provider_traits describe_offer(const struct fabric_endpoint *ofi)
                                     .tag_mask = tag_mask(offer->ep_attr->mem_tag_format),
                                     .descriptor = ofi->descriptor,
                                     .uses_sockets = kind->uses_sockets,
+                                    .may_drop_connections = is_plain_tcp(offer),
                                     .is_hardware = kind->tier == TIER_HARDWARE,
                                     .has_rdma = has_rdma(ofi),
                                     .transport = traits_of(offer)};

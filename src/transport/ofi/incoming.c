@@ -75,14 +75,19 @@ static void turn_to_next_packet(void)
     LIST_FOR_EACH(link, &arrived) {
         struct packet *packet = packet_of(link);
         struct remote_peer *remote = remote_peer_of((int)packet->header.sender);
-        if (packet->header.sequence != remote->expected && !remote->has_died)
+        int32_t early_by = (int32_t)(packet->header.sequence - remote->expected);
+        if (early_by > 0 && !remote->has_died)
             continue;
-        remote->expected++;
         list_remove(link);
         arrived_count--;
+        if (early_by < 0 || remote->has_died) { /* a first packet may come twice */
+            list_append(&spent, link);
+            continue;
+        }
+        remote->expected++;
         reading.packet = packet;
         reading.remote = remote;
-        reading.offset = remote->has_died ? packet->transfer.bytes : (int64_t)sizeof packet->header;
+        reading.offset = sizeof packet->header;
         if (UNLIKELY(!remote->has_written) && reading.offset < packet->transfer.bytes)
             reading.offset +=
                 remote_peer_read_introduction(remote, packet_record_at(packet, reading.offset));

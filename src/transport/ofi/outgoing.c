@@ -20,7 +20,8 @@ enum {
     BURST_GAP = 4 * MICROSECOND,
     UNHELD_FRAMES = 2,
     HELD_BYTES = 32 * 1024,
-    SILENCE_SECONDS = 30
+    SILENCE_SECONDS = 30,
+    MOST_LOST_TRIALS = 4
 };
 
 _Static_assert(sizeof(struct packet_header) + 2 * sizeof(struct record) + PROVIDER_ADDRESS_BYTES +
@@ -75,13 +76,37 @@ int64_t remote_peer_read_introduction(struct remote_peer *remote, struct record 
     return record_bytes(first->payload_bytes, first->body_bytes);
 }
 
+static void set_in_backlog(struct remote_peer *remote, bool is_in)
+{
+    if (is_in && !remote->is_in_backlog)
+        list_append(&backlog, &remote->in_backlog);
+    if (!is_in && remote->is_in_backlog)
+        list_remove(&remote->in_backlog);
+    remote->is_in_backlog = is_in;
+}
+
+static void put_back(struct packet *packet)
+{
+    list_append(packet->remote->unposted.next, &packet->transfer.link);
+    set_in_backlog(packet->remote, true);
+    packet->remote->is_on_trial = false;
+}
+
 static void finish_packet(struct transfer *transfer, const char *failure)
 {
     struct packet *packet = (struct packet *)transfer;
-    if (failure && !packet->remote->has_died)
-        failure_note(packet->remote->rank, failure);
-    packet->remote->unfinished--;
-    unfinished -= !packet->remote->has_died;
+    struct remote_peer *remote = packet->remote;
+    if (failure && !remote->has_died) {
+        if (transfer->awaits_delivery && remote->lost_trials++ < MOST_LOST_TRIALS) {
+            remote->has_answered = false;
+            put_back(packet);
+            return;
+        }
+        failure_note(remote->rank, failure);
+    }
+    remote->is_on_trial = false;
+    remote->unfinished--;
+    unfinished -= !remote->has_died;
     packet_free(packet);
 }
 
@@ -89,8 +114,7 @@ void outgoing_give_up(struct remote_peer *remote)
 {
     remote->has_died = true;
     unfinished -= remote->unfinished;
-    if (!list_is_empty(&remote->unposted))
-        list_remove(&remote->in_backlog);
+    set_in_backlog(remote, false);
     LIST_FOR_EACH(link, &remote->unposted) {
         list_remove(link);
         finish_packet(&packet_of(link)->transfer, NULL);
@@ -140,18 +164,19 @@ static void retry_refused(void)
 
 static void flush(struct remote_peer *remote)
 {
-    LIST_FOR_EACH(link, &remote->unposted) {
-        struct packet *packet = packet_of(link);
-        if (packet == drafted || !remote->has_address)
+    while (!list_is_empty(&remote->unposted)) {
+        struct packet *packet = packet_of(remote->unposted.next);
+        if (packet == drafted || !remote->has_address || remote->is_on_trial)
             return;
         packet->transfer.peer = &remote->destination;
-        list_remove(link);
+        list_remove(&packet->transfer.link);
+        remote->is_on_trial = packet->transfer.awaits_delivery;
         if (!post_to(remote, &packet->transfer)) {
-            list_append(remote->unposted.next, link); /* back to the front */
+            put_back(packet);
             return;
         }
     }
-    list_remove(&remote->in_backlog);
+    set_in_backlog(remote, false);
 }
 
 static void flush_backlog(void)
@@ -204,13 +229,14 @@ static struct packet *add_packet(struct remote_peer *remote, int64_t capacity)
     packet->transfer.bytes = sizeof packet->header;
     /* The first packet shows whether the peer can be reached. */
     packet->transfer.may_be_injected = capacity == SMALL_PACKET_BYTES && remote->is_introduced;
+    packet->transfer.awaits_delivery =
+        !remote->is_introduced && provider_traits.may_drop_connections;
     packet->header.secret = job_secret;
     packet->header.sender = job.rank;
     packet->header.sequence = remote->sequence++;
     if (UNLIKELY(!remote->is_introduced))
         add_introduction(packet);
-    if (list_is_empty(&remote->unposted))
-        list_append(&backlog, &remote->in_backlog);
+    set_in_backlog(remote, true);
     list_append(&remote->unposted, &packet->transfer.link);
     remote->unfinished++;
     unfinished++;
@@ -225,7 +251,8 @@ static struct packet *packet_with_room(struct remote_peer *remote, int64_t paylo
         more_follows || (remote->burst == burst && remote->in_burst >= UNHELD_FRAMES);
     if (!list_is_empty(&remote->unposted)) {
         struct packet *last = packet_of(remote->unposted.previous);
-        if (last->transfer.bytes + bytes <= last->capacity)
+        bool may_have_arrived = last->transfer.awaits_delivery && remote->lost_trials;
+        if (last->transfer.bytes + bytes <= last->capacity && !may_have_arrived)
             return last;
         flush(remote);
         expects_more = true;

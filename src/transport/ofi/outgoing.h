@@ -16,9 +16,16 @@ struct remote_peer {
     struct destination destination;
     int64_t first_tried;
 
+    /* When two ranks connect to each other at once, the TCP provider of libfabric 1.17 may close
+     * the connection that it has just made. So the first packet goes alone, and again if it is
+     * lost. */
+    bool is_on_trial;
+    int lost_trials;
+
     /* Packets that the provider has not taken yet. Frames are added to the last. */
     struct link unposted;
-    struct link in_backlog;   /* while there are any */
+    struct link in_backlog; /* while there are any */
+    bool is_in_backlog;
     atomic_int unfinished;    /* packets, posted or not */
     uint32_t sequence;        /* of the next packet to be made */
     unsigned burst, in_burst; /* the latest burst that it was sent frames in, and how many */

@@ -58,6 +58,7 @@ struct transfer {
     int64_t offset;
     bool may_take_rail;
     bool may_be_injected; /* and so finish at once, with no word of a later failure */
+    bool awaits_delivery; /* a send that finishes only once the peer has it */
     /* `failure` is NULL if all went well. */
     void (*finish)(struct transfer *transfer, const char *failure);
 };
@@ -69,7 +70,8 @@ extern struct provider_traits {
     uint64_t tag_mask;
     int descriptor; /* to sleep on, or -1 */
     bool uses_sockets, is_hardware;
-    bool has_rdma;                     /* the adapters write and read, with no work at the peer */
+    bool may_drop_connections; /* just after making them, and lose what has been sent on them */
+    bool has_rdma;             /* the adapters write and read, with no work at the peer */
     struct transport_traits transport; /* for the layers above */
     const char *fall;                  /* why a much faster provider is not used, or NULL */
 } provider_traits;                     /* once it is open */

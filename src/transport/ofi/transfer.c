@@ -113,6 +113,17 @@ static ssize_t start_rdma(struct transfer *transfer, enum endpoint_role role)
                : fi_readmsg(endpoint, &message, FI_COMPLETION);
 }
 
+static ssize_t start_delivery(struct transfer *transfer, enum endpoint_role role)
+{
+    struct fi_msg message = {.msg_iov = &(struct iovec){transfer->data, transfer->bytes},
+                             .desc = &(void *){transfer->region->descriptors[role]},
+                             .iov_count = 1,
+                             .addr = transfer->peer->handles[role],
+                             .context = transfer};
+    return fi_sendmsg(fabric_endpoints[role].endpoint, &message,
+                      FI_COMPLETION | FI_DELIVERY_COMPLETE);
+}
+
 static bool is_injected(const struct transfer *transfer)
 {
     return transfer->may_be_injected &&
@@ -130,6 +141,8 @@ static ssize_t start(struct transfer *transfer)
     case TRANSFER_SEND:
         if (is_injected(transfer))
             return fi_inject(endpoint, data, bytes, transfer->peer->handles[role]);
+        if (transfer->awaits_delivery)
+            return start_delivery(transfer, role);
         return fi_send(endpoint, data, bytes, descriptor, transfer->peer->handles[role], transfer);
     case TRANSFER_RECEIVE:
         return fi_recv(endpoint, data, bytes, descriptor, FI_ADDR_UNSPEC, transfer);
