@@ -11,7 +11,7 @@ from common import HERE, exclusion, lack_of_memory
 
 # testlist.cvar repeats the collective tests with each of MPICH's algorithms, and is not made.
 LISTS = ("testlist", "testlist.dtp", "testlist.gpu")
-DEATH = re.compile(r"^mpiexec: rank .*; the job goes on$", re.MULTILINE)
+DEATH = re.compile(r"^mpiexec: rank \d+ on \S+ (exited with|was killed by|was ended by) .*$", re.MULTILINE)
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -55,8 +55,9 @@ def read_entries(suite, folder=""):
 def has_passed(entry, status, output):
     rule = entry.value("resultTest", "")
     # Where MPICH's status tells of a death, Tutti says so in a line, and gives the survivors' status.
-    output, deaths = DEATH.subn("", output)
-    status = 1 if deaths and status == 0 else status
+    if "mpiexecarg=-disable-auto-cleanup" in entry.options:
+        output, deaths = DEATH.subn("", output)
+        status = 1 if deaths and status == 0 else status
     if rule in ("TestStatus", "TestErrFatal"):
         return status not in (0, None)
     lines = [line.strip().lower() for line in output.splitlines() if line.strip()]
