@@ -72,6 +72,8 @@ void disagreement_judge_message(struct request *owner, const struct envelope *se
                                 const struct envelope *expected,
                                 const struct datatype *receive_type)
 {
+    if (!owner->comm) /* the message is being discarded */
+        return;
     if (check_is_strict() && !sent->collective && !owner->comm->owner) {
         owner->bytes = min64(sent->bytes, expected->bytes);
         request_touch(owner);

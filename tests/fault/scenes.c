@@ -7,11 +7,11 @@
 
 #define FAILED MPIX_ERR_PROC_FAILED
 
-/* No rank is still in an earlier call then. */
+/* No rank is still in an earlier call then. On a slow rank, this one may meet the first death. */
 static void begin(void)
 {
     test_errors_return();
-    CHECK_OK(MPIX_Comm_agree(WORLD, &(int){0}));
+    MPIX_Comm_agree(WORLD, &(int){0});
 }
 
 static void die_if(bool is_victim)
@@ -62,6 +62,11 @@ static void check_shrinks_to(int ranks)
 
 SCENE(messages)
 {
+    MPI_Comm host;
+    int host_size;
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &host_size);
+    MPI_Comm_free(&host);
     begin();
     if (rank == 2)
         CHECK_OK(MPI_Send(out, 1, MPI_INT, 0, 7, WORLD));
@@ -76,7 +81,7 @@ SCENE(messages)
     CHECK_OK(MPI_Irecv(in, 1, MPI_INT, 2, 0, WORLD, &request));
     CHECK_CLASS(MPI_Wait(&request, IGNORE), FAILED);
     CHECK(request == MPI_REQUEST_NULL);
-    if (rank == 0) { /* what it had sent is not lost */
+    if (rank == 0 && host_size == size) { /* what it had written to shared memory is not lost */
         CHECK_OK(MPI_Recv(in, 1, MPI_INT, 2, 7, WORLD, IGNORE));
         CHECK_EQ(in[0], 2);
     }

@@ -31,7 +31,7 @@ def draw_job(seed):
     settings = {
         f"REAP_{kind}_{rank}": str(1 + int(first + gap * dice.random())) for rank in victims
     }
-    return hosts, settings
+    return hosts, settings | {"TUTTI_CHECK": "strict" if seed % 3 == 0 else "on"}
 
 
 class Recovery(stage.SceneTest):
