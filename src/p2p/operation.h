@@ -57,8 +57,10 @@ static inline struct endpoint *comm_endpoint(const struct comm *comm, int rank)
 static ALWAYS_INLINE void operation_send(struct request *owner, const struct operation *send,
                                          const struct span *data, enum send_mode mode)
 {
-    if (request_meets_failure(owner, NEEDS_NO_RANK) || UNLIKELY(send->rank == MPI_PROC_NULL))
+    if (UNLIKELY(send->rank == MPI_PROC_NULL)) {
+        request_meets_failure(owner, NEEDS_NO_RANK);
         return;
+    }
     struct envelope envelope = operation_envelope(send, owner);
     struct endpoint *endpoint = comm_endpoint(owner->comm, send->rank);
     if (check_is_strict()) {
@@ -67,7 +69,8 @@ static ALWAYS_INLINE void operation_send(struct request *owner, const struct ope
     } else if (mode == SEND_READY) {
         mode = SEND_STANDARD;
     }
-    if (mode == SEND_STANDARD && send_try(endpoint, &envelope, data))
+    /* Asking here whether a failure stops it would cost a tiny message a tenth of its time. */
+    if (mode == SEND_STANDARD && LIKELY(!failures.epoch) && send_try(endpoint, &envelope, data))
         return;
     struct envelope spilled;
     envelope_copy(&spilled, &envelope);

@@ -108,7 +108,7 @@ static ALWAYS_INLINE bool receive_in_place(const struct operation *receive, stru
 {
     if (!peek_suits_source(receive->rank) || !receive->data.type->dense ||
         receive->data.bytes > SMALL_FRAGMENT_BYTES ||
-        (receive->rank == MPI_ANY_SOURCE && shuffle_is_on()) || failure_stops(comm, NEEDS_NO_RANK))
+        (receive->rank == MPI_ANY_SOURCE && shuffle_is_on()) || UNLIKELY(failures.epoch))
         return false;
     peek_serve_others();
     const struct endpoint *sender = peek_sender(comm, receive->rank);

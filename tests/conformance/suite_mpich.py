@@ -11,7 +11,9 @@ from common import HERE, exclusion, lack_of_memory
 
 # testlist.cvar repeats the collective tests with each of MPICH's algorithms, and is not made.
 LISTS = ("testlist", "testlist.dtp", "testlist.gpu")
-DEATH = re.compile(r"^mpiexec: rank \d+ on \S+ (exited with|was killed by|was ended by) .*$", re.MULTILINE)
+DEATH = re.compile(
+    r"^mpiexec: rank \d+ on \S+ (exited with|was killed by|was ended by) .*$", re.MULTILINE
+)
 CORES = len(os.sched_getaffinity(0))
 
 
