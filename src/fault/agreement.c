@@ -260,7 +260,9 @@ bool agreement_take_control(const struct control *control)
         control->bytes != sizeof *name + ballot_bytes(ballot))
         return false;
     struct agreement *agreement = name->kind == DECISION ? find(*name) : find_or_add(*name);
-    if (!agreement || agreement->is_decided) {
+    if (!agreement)
+        return true;
+    if (agreement->is_decided) {
         if (name->kind != DECISION)
             send_to(control->peer, agreement, DECISION);
         return true;

@@ -207,9 +207,8 @@ static void begin_task(struct coll *chain)
     }
 }
 
-static void drop_task(struct client *client)
+static void drop_task(struct client *client, struct task *task)
 {
-    struct task *task = task_of(client);
     list_remove(&task->link);
     if (UNLIKELY(client->type.device_type))
         device_type_detach(&client->type);
@@ -228,7 +227,7 @@ static void drop_task(struct client *client)
 static void end_task(struct coll *chain)
 {
     struct client *client = (struct client *)chain;
-    drop_task(client);
+    drop_task(client, task_of(client));
     if (!list_is_empty(&client->tasks))
         chain->next = begin_task;
 }
@@ -355,8 +354,8 @@ static void drop_tasks(struct client *client)
 {
     lock_queue_dissolve(&client->server->lock, &client->lock_request);
     wait_for_request(&client->chain.request);
-    while (!list_is_empty(&client->tasks))
-        drop_task(client);
+    LIST_FOR_EACH(link, &client->tasks)
+        drop_task(client, CONTAINER_OF(link, struct task, link));
 }
 
 void server_stop(struct win *win)

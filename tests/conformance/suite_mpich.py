@@ -56,7 +56,7 @@ def read_entries(suite, folder=""):
 
 def has_passed(entry, status, output):
     rule = entry.value("resultTest", "")
-    # Where MPICH's status tells of a death, Tutti says so in a line, and gives the survivors' status.
+    # MPICH's status tells of a death. Tutti says so in a line, and gives the survivors' status.
     if "mpiexecarg=-disable-auto-cleanup" in entry.options:
         output, deaths = DEATH.subn("", output)
         status = 1 if deaths and status == 0 else status
