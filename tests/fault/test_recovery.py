@@ -7,7 +7,6 @@ import collections
 import os
 import random
 import re
-import select
 
 import stage
 from harness import BUILD, HOST, MPIEXEC, PATIENCE
@@ -37,15 +36,11 @@ def draw_job(seed):
 class Recovery(stage.SceneTest):
     def survive(self, hosts, settings, *command):
         """Returns the job's output, and how many ranks have died."""
-        heard, witness = os.pipe()  # every process of the job inherits this
         words = [MPIEXEC, "--with-ft", "ulfm", "--timeout", str(PATIENCE // 2)]
         words += ["-host", ",".join(hosts), *command]
         env = settings | dict.fromkeys(("TMPDIR", "HOME"), str(self.folder))
-        with open(heard, "rb", 0) as pipe:
-            with open(witness, "wb"):
-                result = self.command(*self.outside, *words, env=env, pass_fds=[witness])
-            self.assertTrue(select.select([pipe], [], [], PATIENCE)[0], "a process is left")
-        self.assertEqual(list(self.folder.iterdir()), [])
+        with self.leaving_nothing() as (witness, _):
+            result = self.command(*self.outside, *words, env=env, pass_fds=[witness])
         self.assertEqual(result.returncode, 0, result.stderr)
         lines = [line for line in result.stderr.splitlines() if "lost host" not in line]
         deaths = [DEATH.match(line) for line in lines]

@@ -1,10 +1,12 @@
 """Runs scenes.c for the tests beside this file."""
 
+import contextlib
 import os
+import select
 import shutil
 import subprocess
 
-from harness import BUILD, MPIEXEC, CommandTest
+from harness import BUILD, MPIEXEC, PATIENCE, CommandTest
 from loopback import SETTINGS
 
 SCENES = BUILD / "tests/robustness/scenes"
@@ -42,6 +44,23 @@ class SceneTest(CommandTest):
         words += [*([] if network else ["--net"]), "sh", "-ec"]
         self.need(*words, script)
         return [*words, f'{script}\nexec "$@"', "sh"]
+
+    @contextlib.contextmanager
+    def leaving_nothing(self):
+        """Gives a descriptor for every process of a job to inherit, and what they write to it.
+
+        Afterwards none of them may be left, nor any file in the folder."""
+        heard, witness = os.pipe()
+        written = bytearray()
+        with open(heard, "rb", 0) as pipe:
+            with open(witness, "wb"):
+                yield witness, written
+            while True:
+                self.assertTrue(select.select([pipe], [], [], PATIENCE)[0], "a process is left")
+                if not (data := pipe.read(select.PIPE_BUF)):
+                    break
+                written += data
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def copy_for_everyone(self):
         """Other users may not reach the build. Returns a copy's mpiexec, scenes and variables."""

@@ -7,12 +7,11 @@ import collections
 import os
 import random
 import re
-import select
 import signal
 import struct
 import time
 
-from harness import BUILD, HOST, MPIEXEC, PATIENCE
+from harness import BUILD, HOST, MPIEXEC
 from stage import LAYOUTS, SceneTest
 
 MORTAL = BUILD / "tests/robustness/mortal"
@@ -27,17 +26,13 @@ class Kills(SceneTest):
         stage = dice.choice([0, 0, 1, 1, 2, 2, 3])
         longest = [3000, 10000, 300, 300][stage] * (100 if stage == 0 and hosts[0] != HOST else 1)
         delay = 1 + int(longest * dice.random() ** 2)
-        heard, witness = os.pipe()  # every process of the job inherits this
-        words = ["-host", ",".join(hosts), MORTAL, rank, generations, stage, delay, witness]
         env = dict.fromkeys(("TMPDIR", "HOME"), str(self.folder))
         env |= {"TUTTI_FANOUT": dice.choice("12"), "TUTTI_TEST_SEED": str(delay)}
-        with open(heard, "rb", 0) as pipe:
-            with open(witness, "wb"):
-                command = [*self.outside, MPIEXEC, *map(str, words)]
-                result = self.command(*command, env=env, pass_fds=[witness])
-            stage, struck = RECORD.unpack(pipe.read(RECORD.size))
-            self.assertTrue(select.select([pipe], [], [], PATIENCE)[0], "a process is left")
-        self.assertEqual(list(self.folder.iterdir()), [])
+        with self.leaving_nothing() as (witness, written):
+            words = ["-host", ",".join(hosts), MORTAL, rank, generations, stage, delay, witness]
+            command = [*self.outside, MPIEXEC, *map(str, words)]
+            result = self.command(*command, env=env, pass_fds=[witness])
+        stage, struck = RECORD.unpack_from(written)
         return result, STAGES[stage], (time.monotonic_ns() - struck) / 1e9
 
     def judge(self, result, host, rank, generations, stage):

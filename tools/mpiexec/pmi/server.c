@@ -34,7 +34,7 @@ struct client {
     bool wants_room;
     bool is_waiting; /* for a value, for news, or for the barrier to end */
     bool awaits_full_round;
-    enum { OUTSIDE_BARRIER, IN_BARRIER, IN_QUIET_BARRIER } barrier;
+    enum barrier { OUTSIDE_BARRIER, IN_BARRIER, IN_QUIET_BARRIER } barrier;
     bool is_dead; /* the job goes on without it */
     bool is_serving;
     struct buffer received; /* not yet a whole line */
@@ -203,12 +203,12 @@ static void serve_condemn(struct client *client, const struct request *request)
         reject(client, "a bad rank to end", request->value);
 }
 
-static void serve_barrier(struct client *client, bool is_quiet)
+static void serve_barrier(struct client *client, enum barrier barrier)
 {
     if (client->is_dead || client->barrier)
         return;
-    client->is_waiting = !is_quiet;
-    client->barrier = is_quiet ? IN_QUIET_BARRIER : IN_BARRIER;
+    client->is_waiting = barrier == IN_BARRIER;
+    client->barrier = barrier;
     exchange_enter_barrier();
 }
 
@@ -313,8 +313,10 @@ static void serve_request(struct client *client, const struct request *request)
         serve_notice_socket(client);
     } else if (strcmp(cmd, "look_up") == 0) {
         serve_look_up(client, request);
-    } else if (strcmp(cmd, "barrier_in") == 0 || strcmp(cmd, "quiet_barrier_in") == 0) {
-        serve_barrier(client, *cmd == 'q');
+    } else if (strcmp(cmd, "barrier_in") == 0) {
+        serve_barrier(client, IN_BARRIER);
+    } else if (strcmp(cmd, "quiet_barrier_in") == 0) {
+        serve_barrier(client, IN_QUIET_BARRIER);
     } else if (strcmp(cmd, "condemn") == 0) {
         serve_condemn(client, request);
     } else if (strcmp(cmd, "finalize") == 0) {
