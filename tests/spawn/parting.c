@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-enum { SPAWNS = 12, MEETINGS = 6, MESSAGES = 10000, MOST_BYTES_EACH = 100 };
+enum { SPAWNS = 12, MEETINGS = 6, MESSAGES = 10000, MOST_BYTES_EACH = 16 };
 
 static int polls;
 
@@ -57,7 +57,7 @@ static void spawn_over_and_over(void)
     long long bytes = 0;
     int sockets = 0;
     for (int round = -SPAWNS; round < SPAWNS; round++) {
-        if (round == 0) { /* by now the library's and the C library's caches are full */
+        if (round == 0) { /* by now the library's caches are full */
             bytes = test_heap_bytes();
             sockets = count_sockets();
         }
