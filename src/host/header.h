@@ -3,6 +3,7 @@
 #define HOST_HEADER_H
 
 #include "host/layout.h"
+#include "host/link.h"
 #include "net/adapter.h"
 #include "net/election.h"
 #include <sched.h>
@@ -21,6 +22,8 @@ struct host_header {
     atomic_uint route_is_settled;
     char route[INTERFACE_TEXT_BYTES]; /* from interface_format, or empty */
     struct usable_adapters usable_adapters;
+
+    struct host_link link;
 
     struct host_process {
         pid_t pid;

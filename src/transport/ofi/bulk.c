@@ -60,6 +60,8 @@ static struct bulk *prepare(const struct channel *channel, struct bulk_memory me
 
 static void discard(struct bulk *bulk)
 {
+    if (bulk->is_paced)
+        pacing_end_bulk(&bulk->remote->pacing);
     provider_lock();
     provider.remove_region(&bulk->region);
     provider_unlock();
@@ -177,9 +179,12 @@ static bool receive_bulk(const struct channel *channel, struct bulk_memory memor
                                .argument = argument,
                                .is_paced = allows_pieces && provider_traits.uses_sockets},
                  memory);
-    if (bulk)
-        grant_pieces(bulk);
-    return bulk;
+    if (!bulk)
+        return false;
+    if (bulk->is_paced)
+        pacing_begin_bulk(&bulk->remote->pacing);
+    grant_pieces(bulk);
+    return true;
 }
 
 static struct piece *take_finished(void)

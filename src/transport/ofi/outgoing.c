@@ -9,6 +9,8 @@
 #include "transport/ofi/outgoing.h"
 #include "base/memory.h"
 #include "bootstrap/bootstrap.h"
+#include "bootstrap/placement.h"
+#include "host/header.h"
 #include "transport/ofi/address_exchange.h"
 #include "transport/ofi/failure.h"
 #include "transport/ofi/provider_thread.h"
@@ -55,6 +57,8 @@ struct remote_peer *remote_peer_of(int rank)
     if (!remotes[rank]) {
         remotes[rank] = memory_array(1, sizeof(struct remote_peer));
         remotes[rank]->rank = rank;
+        remotes[rank]->pacing =
+            (struct pacing){.link = &this_host.header->link, .host = placement_host_of(rank)};
         list_init(&remotes[rank]->unposted);
     }
     return remotes[rank];

@@ -17,9 +17,37 @@ enum {
     FAST_BYTE_TIME = 8
 };
 
+void pacing_begin_bulk(const struct pacing *pacing)
+{
+    pacing->link->bulks++;
+}
+
+void pacing_end_bulk(const struct pacing *pacing)
+{
+    pacing->link->bulks--;
+}
+
+static int64_t sharers(const struct pacing *pacing)
+{
+    return max64(pacing->link->bulks, 1);
+}
+
 int64_t pacing_piece_bytes(const struct pacing *pacing)
 {
-    return pacing->is_fast ? LONGEST_PIECE_BYTES : max64(pacing->piece_bytes, LEAST_PIECE_BYTES);
+    return pacing->is_fast ? LONGEST_PIECE_BYTES
+                           : max64(pacing->piece_bytes / sharers(pacing), LEAST_PIECE_BYTES);
+}
+
+/* Of two ranks that write at once either may win, and the other writes again at its next piece. */
+static void note_round_trip(struct pacing *pacing, int64_t took)
+{
+    _Atomic struct round_trip *place = &pacing->link->round_trips[pacing->host % REMEMBERED_HOSTS];
+    struct round_trip known = *place;
+    int64_t theirs =
+        known.host == pacing->host && known.nanoseconds ? known.nanoseconds : INT32_MAX;
+    pacing->round_trip = min64(min64(took, theirs), pacing->round_trip ? pacing->round_trip : took);
+    if (pacing->round_trip < theirs)
+        *place = (struct round_trip){pacing->host, (int32_t)pacing->round_trip};
 }
 
 /* The size that one arrival speaks for. */
@@ -37,12 +65,12 @@ static int64_t fitting_bytes(const struct pacing *pacing, int64_t bytes, int64_t
 
 static void propose(struct pacing *pacing, int64_t fitting)
 {
-    int64_t piece = pacing_piece_bytes(pacing);
+    int64_t piece = pacing_piece_bytes(pacing), for_link = fitting * sharers(pacing);
     if (fitting > piece + piece / 4) {
-        pacing->proposal = pacing->run > 0 ? min64(pacing->proposal, fitting) : fitting;
+        pacing->proposal = pacing->run > 0 ? min64(pacing->proposal, for_link) : for_link;
         pacing->run = pacing->run > 0 ? pacing->run + 1 : 1;
     } else if (fitting < piece) {
-        pacing->proposal = pacing->run < 0 ? max64(pacing->proposal, fitting) : fitting;
+        pacing->proposal = pacing->run < 0 ? max64(pacing->proposal, for_link) : for_link;
         pacing->run = pacing->run < 0 ? pacing->run - 1 : -1;
     } else {
         pacing->run = 0;
@@ -56,8 +84,7 @@ static void propose(struct pacing *pacing, int64_t fitting)
 void pacing_note_arrival(struct pacing *pacing, int64_t bytes, int64_t granted_at, int64_t now)
 {
     int64_t took = now - granted_at;
-    if (!pacing->round_trip || took < pacing->round_trip)
-        pacing->round_trip = took;
+    note_round_trip(pacing, took);
     /* A piece that was granted after the last arrival may have found its sender away. */
     bool shows_rate = bytes > PROBE_BYTES && granted_at <= pacing->last_arrival;
     pacing->is_fast |= bytes >= BURST_BYTES && took <= bytes * FAST_BYTE_TIME;
