@@ -29,6 +29,12 @@ static inline int error_for_program(int code)
     return ERROR_CODES_ARE_HIDDEN && code ? error_show_as_class(code) : code;
 }
 
+static inline void error_keep_first(int *first, int code)
+{
+    if (!*first)
+        *first = code;
+}
+
 /* A class as a number that is the same in all ABIs, and back. MPI_SUCCESS is 0. */
 int error_class_to_wire(int error_class);
 int error_class_from_wire(int number);

@@ -177,7 +177,7 @@ int coll_insist(struct comm *comm, int (*call)(void *), void *argument)
         struct match_key key = coll_next_key(comm, CONTEXT_COLLECTIVE);
         int code = call(argument);
         disagreement_report_if_fatal();
-        first_error = first_error ? first_error : code;
+        error_keep_first(&first_error, code);
         if (!abandon_find(&key))
             return first_error;
     }

@@ -70,11 +70,6 @@ int api_comm_create_inter(struct comm *comm, struct group *group, struct comm **
                            group->rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, group->rank, newcomm);
 }
 
-static void note_failure(int *first, int code)
-{
-    *first = *first ? *first : code;
-}
-
 /* Only the members call, so this cannot be a collective of `comm`. They report up a binomial tree,
  * where a member's parent is its rank without the lowest bit, and the context id comes down it.
  * After a death the living still pass every message, with an id of 0, so that none waits. */
@@ -83,22 +78,22 @@ static int share_context(struct comm *comm, const struct group *group, int tag, 
     int me = group->rank, bit = 1, code = MPI_SUCCESS;
     for (; !(me & bit) && bit < group->size - me; bit *= 2) {
         uint64_t below = 0;
-        note_failure(&code,
-                     p2p_receive_bytes(&below, sizeof below, rank_in_comm(comm, group, me + bit),
-                                       tag, comm, CONTEXT_CONSTRUCTOR));
+        error_keep_first(&code, p2p_receive_bytes(&below, sizeof below,
+                                                  rank_in_comm(comm, group, me + bit), tag, comm,
+                                                  CONTEXT_CONSTRUCTOR));
         *context = below ? *context : 0;
     }
     if (me > 0) {
         uint64_t own = *context;
         *context = 0;
-        note_failure(&code, p2p_swap_bytes(&own, sizeof own, context, sizeof *context,
-                                           rank_in_comm(comm, group, me & (me - 1)), tag, comm,
-                                           CONTEXT_CONSTRUCTOR));
+        error_keep_first(&code, p2p_swap_bytes(&own, sizeof own, context, sizeof *context,
+                                               rank_in_comm(comm, group, me & (me - 1)), tag, comm,
+                                               CONTEXT_CONSTRUCTOR));
     }
     for (bit /= 2; bit > 0; bit /= 2)
-        note_failure(&code,
-                     p2p_send_bytes(context, sizeof *context, rank_in_comm(comm, group, me + bit),
-                                    tag, comm, CONTEXT_CONSTRUCTOR));
+        error_keep_first(&code, p2p_send_bytes(context, sizeof *context,
+                                               rank_in_comm(comm, group, me + bit), tag, comm,
+                                               CONTEXT_CONSTRUCTOR));
     return code || *context ? code : error_new(MPIX_ERR_PROC_FAILED, "a rank of group has died");
 }
 

@@ -19,13 +19,12 @@ static int compare_deaths(const void *left, const void *right)
 struct ballot *ballot_with_deaths(const struct ballot *own, struct comm *comm, int acknowledged)
 {
     int count = comm_review(comm)->dead;
+    struct group *dead = comm_dead_group(comm, count);
     struct ballot *ballot = ballot_new(own, count);
-    for (int i = 0; (int)ballot->death_count < count; i++) {
-        int rank = group_rank_of(comm->group, failures.peers[i]), order = (int)ballot->death_count;
-        if (rank != MPI_UNDEFINED)
-            ballot->deaths[ballot->death_count++] =
-                (struct ballot_death){rank, order < acknowledged};
-    }
+    for (int i = 0; i < count; i++)
+        ballot->deaths[ballot->death_count++] = (struct ballot_death){
+            group_rank_of(comm->group, group_peer(dead, i)), i < acknowledged};
+    object_release(&dead->object);
     qsort(ballot->deaths, count, sizeof *ballot->deaths, compare_deaths);
     return ballot;
 }

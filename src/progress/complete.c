@@ -271,7 +271,7 @@ static ALWAYS_INLINE void add_result(struct results *results, enum completion ho
 static COLD void add_unfinished(struct results *results, const struct request *request)
 {
     int code = is_held_up(request) ? report_hold_up(request) : MPI_SUCCESS;
-    results->first_error = results->first_error ? results->first_error : code;
+    error_keep_first(&results->first_error, code);
     if (results->statuses)
         results->statuses[results->count].MPI_ERROR =
             code ? error_for_program(code) : MPI_ERR_PENDING;

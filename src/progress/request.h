@@ -5,6 +5,7 @@
 #define PROGRESS_REQUEST_H
 
 #include "base/call.h"
+#include "base/error.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "check/mode.h"
@@ -218,8 +219,7 @@ static inline void request_finish_part(struct request *request)
 
 static inline void request_fail(struct request *request, int code)
 {
-    if (!request->error)
-        request->error = code;
+    error_keep_first(&request->error, code);
 }
 
 COLD void request_fail_for(struct request *request, peer_id needed);

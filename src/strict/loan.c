@@ -220,7 +220,7 @@ int loan_end_page(struct loan_book *book, int page)
         if (page != LOAN_EVERY_PAGE && page != loan->page)
             continue;
         int own = stop_running(loan, !code);
-        code = code ? code : own;
+        error_keep_first(&code, own);
         if (!loan->request)
             destroy(loan);
     }

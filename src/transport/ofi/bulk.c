@@ -1,9 +1,9 @@
 /* Cutting a bulk into pieces, each of which has a grant, and those into tagged transfers. */
 #include "transport/ofi/bulk.h"
 #include "base/memory.h"
-#include "transport/ofi/failure.h"
 #include "transport/ofi/incoming.h"
 #include "transport/ofi/outgoing.h"
+#include "transport/ofi/peer_error.h"
 #include "transport/ofi/provider_thread.h"
 
 /* Over TCP, fragments let the receiver's kernel work while the sender's still does. */
@@ -73,7 +73,7 @@ static void finish_fragment(struct transfer *transfer, const char *failure)
     struct fragment *fragment = (struct fragment *)transfer;
     struct piece *piece = fragment->piece;
     if (failure || transfer->bytes != fragment->bytes) {
-        failure_note(piece->bulk->remote->rank, failure ? failure : "a message was cut short");
+        peer_error_note(piece->bulk->remote->rank, failure ? failure : "a message was cut short");
         return;
     }
     if (--piece->unfinished == 0)

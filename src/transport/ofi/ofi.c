@@ -9,9 +9,9 @@
 #include "transport/ofi/adapter_choice.h"
 #include "transport/ofi/address_exchange.h"
 #include "transport/ofi/bulk.h"
-#include "transport/ofi/failure.h"
 #include "transport/ofi/incoming.h"
 #include "transport/ofi/outgoing.h"
+#include "transport/ofi/peer_error.h"
 #include "transport/ofi/provider_thread.h"
 #include "transport/ofi/rdma.h"
 #include <stdio.h>
@@ -212,7 +212,7 @@ static bool resume(void)
     if (!is_resting)
         return false;
     is_resting = is_finishing = false;
-    failure_excuse(FAILURE_OF_ANY);
+    peer_error_excuse(ANY_PEER);
     set_open(true);
     return true;
 }
@@ -252,10 +252,10 @@ static void poll_provider(void)
         last_active = now;
     was_polled = true;
     has_news = false;
-    struct failure found = failure_take();
+    struct peer_error found = peer_error_take();
     provider_unlock();
     if (UNLIKELY(found.cause || found.silent_seconds))
-        failure_report(found);
+        peer_error_report(found);
 }
 
 static bool poll_and_deliver(void)
@@ -298,7 +298,7 @@ static void lose(struct channel *channel)
     struct remote_peer *remote = channel->state;
     provider_lock();
     outgoing_give_up(remote);
-    failure_excuse(remote->rank);
+    peer_error_excuse(remote->rank);
     if (remote->has_written)
         incoming_replace_packet();
     provider_unlock();
@@ -333,7 +333,7 @@ const struct transport ofi_transport = {
     .poll = poll_and_deliver,
     .receive = incoming_receive,
     .prepare_sleep = prepare_sleep,
-    .reject = failure_reject,
+    .reject = peer_error_reject,
     .bulk = &bulk_operations,
     .rdma = &rdma_operations,
 };

@@ -12,7 +12,7 @@
 #include "bootstrap/placement.h"
 #include "host/header.h"
 #include "transport/ofi/address_exchange.h"
-#include "transport/ofi/failure.h"
+#include "transport/ofi/peer_error.h"
 #include "transport/ofi/provider_thread.h"
 #include <string.h>
 
@@ -60,6 +60,7 @@ struct remote_peer *remote_peer_of(int rank)
         remotes[rank]->pacing =
             (struct pacing){.link = &this_host.header->link, .host = placement_host_of(rank)};
         list_init(&remotes[rank]->unposted);
+        list_init(&remotes[rank]->in_backlog);
     }
     return remotes[rank];
 }
@@ -80,19 +81,16 @@ int64_t remote_peer_read_introduction(struct remote_peer *remote, struct record 
     return record_bytes(first->payload_bytes, first->body_bytes);
 }
 
-static void set_in_backlog(struct remote_peer *remote, bool is_in)
+static void join_backlog(struct remote_peer *remote)
 {
-    if (is_in && !remote->is_in_backlog)
+    if (list_is_empty(&remote->in_backlog))
         list_append(&backlog, &remote->in_backlog);
-    if (!is_in && remote->is_in_backlog)
-        list_remove(&remote->in_backlog);
-    remote->is_in_backlog = is_in;
 }
 
 static void put_back(struct packet *packet)
 {
     list_append(packet->remote->unposted.next, &packet->transfer.link);
-    set_in_backlog(packet->remote, true);
+    join_backlog(packet->remote);
     packet->remote->is_on_trial = false;
 }
 
@@ -106,7 +104,7 @@ static void finish_packet(struct transfer *transfer, const char *failure)
             put_back(packet);
             return;
         }
-        failure_note(remote->rank, failure);
+        peer_error_note(remote->rank, failure);
     }
     remote->is_on_trial = false;
     remote->unfinished--;
@@ -118,7 +116,7 @@ void outgoing_give_up(struct remote_peer *remote)
 {
     remote->has_died = true;
     unfinished -= remote->unfinished;
-    set_in_backlog(remote, false);
+    list_detach(&remote->in_backlog);
     LIST_FOR_EACH(link, &remote->unposted) {
         list_remove(link);
         finish_packet(&packet_of(link)->transfer, NULL);
@@ -133,7 +131,7 @@ static void watch_first_contact(struct remote_peer *remote)
         remote->first_tried = now;
     if (now - remote->first_tried > (int64_t)SILENCE_SECONDS * SECOND) {
         remote->has_answered = true;
-        failure_suspect(remote->rank, SILENCE_SECONDS);
+        peer_error_suspect(remote->rank, SILENCE_SECONDS);
     }
 }
 
@@ -180,7 +178,7 @@ static void flush(struct remote_peer *remote)
             return;
         }
     }
-    set_in_backlog(remote, false);
+    list_detach(&remote->in_backlog);
 }
 
 static void flush_backlog(void)
@@ -240,7 +238,7 @@ static struct packet *add_packet(struct remote_peer *remote, int64_t capacity)
     packet->header.sequence = remote->sequence++;
     if (UNLIKELY(!remote->is_introduced))
         add_introduction(packet);
-    set_in_backlog(remote, true);
+    join_backlog(remote);
     list_append(&remote->unposted, &packet->transfer.link);
     remote->unfinished++;
     unfinished++;

@@ -24,8 +24,7 @@ struct remote_peer {
 
     /* Packets that the provider has not taken yet. Frames are added to the last. */
     struct link unposted;
-    struct link in_backlog; /* while there are any */
-    bool is_in_backlog;
+    struct link in_backlog;   /* while there are any, and otherwise empty */
     atomic_int unfinished;    /* packets, posted or not */
     uint32_t sequence;        /* of the next packet to be made */
     unsigned burst, in_burst; /* the latest burst that it was sent frames in, and how many */

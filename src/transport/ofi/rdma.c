@@ -3,8 +3,8 @@
 #include "transport/ofi/rdma.h"
 #include "base/cpu.h"
 #include "base/memory.h"
-#include "transport/ofi/failure.h"
 #include "transport/ofi/outgoing.h"
+#include "transport/ofi/peer_error.h"
 #include "transport/ofi/provider_thread.h"
 #include <string.h>
 
@@ -108,7 +108,7 @@ static bool is_copied(const struct rdma_access *access)
 static void finish_piece(struct transfer *transfer, const char *failure)
 {
     if (failure) {
-        failure_note(((struct slot *)transfer)->remote->rank, failure);
+        peer_error_note(((struct slot *)transfer)->remote->rank, failure);
         return;
     }
     list_append(&finished, &transfer->link);
