@@ -13,6 +13,8 @@ int64_t cpu_least_fetched = INT64_MAX;
 #include <immintrin.h>
 #define STACK_POINTER gregs[REG_RSP]
 
+enum { LEAST_TIMED_BYTES = 16 * 1024, COPIES_PER_TIMING = 31 };
+
 static AT_LOAD void choose_vector_width(void)
 {
     __builtin_cpu_init();
@@ -40,12 +42,40 @@ __attribute__((target("avx2"))) static void copy_fetching(char *to, const char *
     memcpy(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE, CACHE_LINE);
 }
 
-void cpu_copy_from_afar(char *to, const char *from, int64_t bytes)
+static void copy(bool fetches, char *to, const char *from, int64_t bytes)
 {
-    if (cpu_vector_width > 16)
+    if (fetches)
         copy_fetching(to, from, bytes);
     else
         memcpy(to, from, bytes);
+}
+
+/* From a core that shares our cache, the processor's string copy is the faster way for long data.
+ * A virtual machine hides which cores do, and moves them. So both ways are timed now and then. */
+static void copy_the_faster_way(char *to, const char *from, int64_t bytes)
+{
+    static _Thread_local struct {
+        unsigned copies;
+        int64_t ticks[2]; /* for LEAST_TIMED_BYTES, without and with fetching */
+    } known;
+    unsigned turn = known.copies++ % (2 * COPIES_PER_TIMING);
+    if (turn % COPIES_PER_TIMING) {
+        copy(known.ticks[true] <= known.ticks[false], to, from, bytes);
+        return;
+    }
+    int64_t began = cpu_ticks(), *usual = &known.ticks[turn > 0];
+    copy(turn > 0, to, from, bytes);
+    int64_t took = (cpu_ticks() - began) * LEAST_TIMED_BYTES / bytes;
+    /* An interrupt or a page fault must not count for much. */
+    *usual = !*usual || took < *usual / 2 ? took : (3 * *usual + min64(took, 2 * *usual)) / 4;
+}
+
+void cpu_copy_from_afar(char *to, const char *from, int64_t bytes)
+{
+    if (cpu_vector_width > 16 && bytes >= LEAST_TIMED_BYTES)
+        copy_the_faster_way(to, from, bytes);
+    else
+        copy(cpu_vector_width > 16, to, from, bytes);
 }
 
 void cpu_copy_past_caches(char *to, const char *from, int64_t bytes)

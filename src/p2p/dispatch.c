@@ -17,6 +17,8 @@ enum {
     MANY_RECEIVES = 4,
     PASSES_PER_POLL = 16, /* while there is other work, since a poll may be a system call */
     FEW_STRAGGLERS = 8,
+    LEAST_LEFT_BYTES = 2048, /* of a message that may stay in its ring */
+    MOST_TIMES_LEFT = 32,
     NETWORK_TIME = 12 * MICROSECOND /* one message over TCP, with some to spare */
 };
 
@@ -86,10 +88,22 @@ static bool inbox_has_turn(int taken)
     return taken < readers.count - 1 + match_receives.length;
 }
 
+/* Under oversubscription a rank is often a call ahead of its readers. Putting its long message
+ * aside would cost a copy, so that stays in the ring for a few turns, in which its receive may
+ * come. */
+static NO_INLINE bool may_stay_in_ring(struct reader *reader, const struct first_body *first)
+{
+    bool stays = first->eager_bytes >= LEAST_LEFT_BYTES && first->envelope.collective &&
+                 reader != readers.each && reader->times_left < MOST_TIMES_LEFT &&
+                 !match_find_receive(&first->envelope.key);
+    reader->times_left = stays ? reader->times_left + 1 : 0;
+    return stays;
+}
+
 /* Takes one frame from each ring, and no more: once its wait is over the caller will usually post
  * the receive for the next one, which saves a copy. Only where many are posted already does it take
  * a run of tiny messages. */
-static ALWAYS_INLINE bool read_rings(bool is_timed)
+static ALWAYS_INLINE bool read_rings(bool is_timed, bool is_patient)
 {
     bool worked = false;
     int from_inbox = 0;
@@ -99,6 +113,9 @@ static ALWAYS_INLINE bool read_rings(bool is_timed)
         if (!frame)
             continue;
         uint8_t kind = frame->kind;
+        if (is_patient && kind == FRAME_FIRST &&
+            may_stay_in_ring(reader, (const void *)frame->body))
+            continue;
         if (is_timed)
             peek_observe(frame);
         if (kind == FRAME_INLINE && match_receives.length <= 1) /* the wait is probably over */
@@ -179,9 +196,9 @@ static bool advance_requests(void)
     return true;
 }
 
-static ALWAYS_INLINE bool make_pass(bool is_timed)
+static ALWAYS_INLINE bool make_pass(bool is_timed, bool is_patient)
 {
-    bool worked = read_rings(is_timed);
+    bool worked = read_rings(is_timed, is_patient);
     if (UNLIKELY(transports_to_poll()))
         worked = poll_transports(worked);
     LIST_FOR_EACH(link, &endpoints_backlogged)
@@ -201,12 +218,17 @@ static ALWAYS_INLINE bool make_pass(bool is_timed)
 
 static bool make_plain_pass(void)
 {
-    return make_pass(false);
+    return make_pass(false, false);
+}
+
+static bool make_patient_pass(void)
+{
+    return make_pass(false, true);
 }
 
 static bool make_timed_pass(void)
 {
-    bool worked = make_pass(true);
+    bool worked = make_pass(true, false);
     profile_note_pass(worked);
     return worked;
 }
@@ -266,8 +288,8 @@ void dispatch_start(bool is_for_session)
 {
     progress_thread_hooks = (struct progress_thread_hooks){has_work_under_way, make_plain_pass,
                                                            prepare_to_watch, count_unexpected};
-    wait_protocol =
-        (struct wait_protocol){make_plain_pass, make_timed_pass, want_room, time_to_spin};
+    wait_protocol = (struct wait_protocol){make_plain_pass, make_timed_pass, make_patient_pass,
+                                           want_room, time_to_spin};
     transports_start(is_for_session);
     endpoints_start();
 }

@@ -54,16 +54,17 @@ static const struct call *poller; /* names the thread that polls, or is NULL */
 static bool threads_have_met;
 static struct link followers = LIST_INITIALIZER(followers);
 
-static ALWAYS_INLINE bool make_pass(bool may_be_timed)
+static ALWAYS_INLINE bool make_pass(bool may_be_timed, bool is_patient)
 {
     progress_thread_note_pass();
-    return may_be_timed && observe_is_timing() ? wait_protocol.make_timed_pass()
-                                               : wait_protocol.make_pass();
+    if (may_be_timed && observe_is_timing())
+        return wait_protocol.make_timed_pass();
+    return is_patient ? wait_protocol.make_patient_pass() : wait_protocol.make_pass();
 }
 
 static ALWAYS_INLINE bool progress(void)
 {
-    return make_pass(true);
+    return make_pass(true, false);
 }
 
 static void wake_satisfied_followers(void)
@@ -197,7 +198,7 @@ static ALWAYS_INLINE void poll_until(wait_condition *is_over, void *argument, bo
     while (!is_over(argument)) {
         if (UNLIKELY(lock_is_wanted()) && call_yield_lock() && is_over(argument))
             break;
-        if (make_pass(may_be_timed)) {
+        if (make_pass(may_be_timed, this_host.is_oversubscribed)) {
             lull.polls = 0;
             continue;
         }

@@ -12,6 +12,8 @@ typedef bool wait_condition(void *argument);
 extern struct wait_protocol {
     /* One look at everything that may have work. Each returns whether there was any. */
     bool (*make_pass)(void), (*make_timed_pass)(void);
+    /* When ranks outnumber cores, for a wait that will look again soon. It may leave some work. */
+    bool (*make_patient_pass)(void);
     void (*before_sleep)(void); /* and before the last pass */
     /* When ranks outnumber cores: the nanoseconds to spin before the first yield. */
     int64_t (*time_to_spin)(void);

@@ -14,6 +14,7 @@ struct reader {
     unsigned position;
     unsigned last_frame;             /* a mask, since queues are powers of two long */
     const struct queue_writer *back; /* to the writer of a ring, or NULL */
+    unsigned times_left;             /* that passes have left the next frame where it is */
 };
 
 extern struct readers {

@@ -35,9 +35,12 @@ static void send_from_copy(struct coll *coll, int partner, struct span block)
     }
 }
 
+/* Under oversubscription all that is in flight waits for its reader's turn, and should fit in the
+ * caches meanwhile. */
 static bool round_is_full(int pairings, int64_t bytes, bool is_in_place)
 {
     return pairings == PAIRINGS_PER_ROUND ||
+           (this_host.is_oversubscribed && bytes >= host_traits->eager_limit) ||
            (pairings >= FEW_PAIRINGS && bytes >= BYTES_PER_ROUND) ||
            (is_in_place && bytes >= IN_PLACE_BYTES_PER_ROUND);
 }

@@ -16,6 +16,10 @@ enum { LONE_GAP = 1024 };
  * that finds nothing, an ask goes without a search for every so many peers that it visited. */
 enum { VISITS_PER_ASK = 8 };
 
+/* Ranks that share a core share its caches, and each fills its pool before the next one reads. So
+ * they use only what two eager messages may span. */
+enum { OVERSUBSCRIBED_CHUNKS = 2 * (LONGEST_EAGER_BYTES / CHUNK_BYTES + 1) };
+
 static struct {
     char *memory;
     int current;         /* the chunk being filled; it has one hold of its own */
@@ -30,6 +34,7 @@ static struct {
     int touched;
     struct link holders; /* the peers that hold any */
     int searches_to_skip;
+    int shared_chunks; /* that may be in use before the rest are kept for peers that hold none */
     uint32_t borrowed; /* the handoff buffer of the latest payload, if that is a loan */
 } pool = {.holders = LIST_INITIALIZER(pool.holders), .generation = 1, .touched = 1};
 
@@ -39,6 +44,7 @@ void pool_start(void)
     pool.chunks = memory_array(segment.pool_chunks, sizeof *pool.chunks);
     pool.free = memory_array(segment.pool_chunks, sizeof *pool.free);
     pool.chunks[pool.current] = (struct chunk){1, pool.generation};
+    pool.shared_chunks = this_host.is_oversubscribed ? OVERSUBSCRIBED_CHUNKS : SHARED_CHUNKS;
     handoffs_start();
 }
 
@@ -123,8 +129,7 @@ static bool may_add_hold(const struct local_peer *peer, bool needs_chunk)
 {
     if (!peer->hold_count)
         return !needs_chunk || has_spare_chunk();
-    return peer->hold_count < HOLDS_PER_PEER &&
-           pool.touched - pool.free_count < segment.shared_chunks;
+    return peer->hold_count < HOLDS_PER_PEER && pool.touched - pool.free_count < pool.shared_chunks;
 }
 
 static bool make_room_for_hold(struct local_peer *peer, bool needs_chunk)

@@ -61,7 +61,7 @@ static void add_ring(int writer, struct lease_notice taken)
     assert(readers.count <= RINGS_PER_RANK);
     struct reader *reader = &readers.each[readers.count++];
     *reader = (struct reader){segment_ring(this_host.rank, taken.ring), taken.position,
-                              RING_FRAMES - 1, NULL};
+                              .last_frame = RING_FRAMES - 1};
     *lease_of(reader) = (struct lease){writer, taken.ring, taken.position, false};
     pair_with(&pairs[writer], reader);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 enum {
-    SHARED_CHUNKS = 64,
     MOST_RESERVED_CHUNKS = 32,
     INBOX_FRAMES_PER_WRITER = 2,
     /* One page of page tables covers a chunk of each of so many pools. */
@@ -23,7 +22,6 @@ static void choose_sizes(int ranks)
     int64_t inbox_bytes = sizeof(struct queue) + segment.inbox_frames * sizeof(struct frame);
     segment.mailbox_bytes = round_up(inbox_bytes + sizeof(struct mailbox), getpagesize());
     segment.home_bytes = round_up(sizeof(struct home), getpagesize());
-    segment.shared_chunks = SHARED_CHUNKS;
     segment.pool_chunks = SHARED_CHUNKS + (int)min64(ranks, MOST_RESERVED_CHUNKS) + 2;
 }
 

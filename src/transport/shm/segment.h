@@ -11,6 +11,7 @@ enum {
     HANDOFFS_PER_RANK = 16,
     BUFFERS_PER_RANK = HANDOFFS_PER_RANK + 4, /* the others are for loans; see handoff.h */
     CHUNK_BYTES = 32 * 1024,
+    SHARED_CHUNKS = 64, /* of a pool; the rest are for peers that hold none */
     HANDOFF_BYTES = CHUNK_BYTES + 4096,
     RING_BYTES = sizeof(struct queue) + RING_FRAMES * sizeof(struct frame)
 };
@@ -31,7 +32,6 @@ extern struct segment {
     int64_t mailbox_bytes, home_bytes;
     int64_t chunk_stride; /* the chunks of several pools alternate */
     int pool_chunks;
-    int shared_chunks; /* of those; the rest are for peers that hold none */
     unsigned inbox_frames;
 } segment;
 
