@@ -26,6 +26,7 @@ struct host_header {
     struct host_link link;
 
     struct host_process {
+        _Alignas(CACHE_LINE) atomic_bool has_left_core; /* see progress/home_cpu.h */
         pid_t pid;
         uint64_t pid_namespace;
         _Atomic uint8_t adapter_distances[ADAPTER_LIMIT];

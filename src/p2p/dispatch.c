@@ -7,7 +7,7 @@
 #include "p2p/parting.h"
 #include "p2p/peek.h"
 #include "p2p/pretend.h"
-#include "progress/home_cpu.h"
+#include "p2p/spin.h"
 #include "progress/thread.h"
 
 enum {
@@ -15,11 +15,9 @@ enum {
     PULL_PATIENCE = 10 * MICROSECOND,
     OVERSUBSCRIBED_PULL_PATIENCE = 1 * MILLISECOND,
     MANY_RECEIVES = 4,
-    PASSES_PER_POLL = 16, /* while there is other work, since a poll may be a system call */
-    FEW_STRAGGLERS = 8,
+    PASSES_PER_POLL = 16,    /* while there is other work, since a poll may be a system call */
     LEAST_LEFT_BYTES = 2048, /* of a message that may stay in its ring */
-    MOST_TIMES_LEFT = 32,
-    NETWORK_TIME = 12 * MICROSECOND /* one message over TCP, with some to spare */
+    MOST_TIMES_LEFT = 32
 };
 
 unsigned peek_calls;
@@ -244,28 +242,6 @@ static void want_room(void)
     }
 }
 
-/* Spinning pays when a collective waits only for a few ranks elsewhere, and the other ranks of this
- * core wait for it too: a yield would run ranks that have nothing to do. */
-static int64_t time_to_spin(void)
-{
-    if (match_receives.length > FEW_STRAGGLERS)
-        return 0;
-    int64_t time = 0;
-    LIST_FOR_EACH(link, &match_receives.entries) {
-        const struct receive *receive = (struct receive *)link;
-        if (!receive->entry.envelope.collective)
-            return 0;
-        peer_id sender = comm_peer(receive->owner->comm, receive->entry.envelope.key.source);
-        if (!peer_is_on_this_machine(sender))
-            time = NETWORK_TIME;
-        else if (receive->owner->is_exchange && !home_cpu_is_shared_with(sender))
-            time = max64(time, TURN_TIME);
-        else
-            return 0;
-    }
-    return time;
-}
-
 static bool has_work_under_way(void)
 {
     return sends_unfinished || !list_is_empty(&receives_under_way) ||
@@ -289,7 +265,7 @@ void dispatch_start(bool is_for_session)
     progress_thread_hooks = (struct progress_thread_hooks){has_work_under_way, make_plain_pass,
                                                            prepare_to_watch, count_unexpected};
     wait_protocol = (struct wait_protocol){make_plain_pass, make_timed_pass, make_patient_pass,
-                                           want_room, time_to_spin};
+                                           want_room, spin_time};
     transports_start(is_for_session);
     endpoints_start();
 }

@@ -33,6 +33,10 @@ struct endpoint {
 
     struct control *leaving_control, *arriving_control; /* of which only a part has moved */
     uint64_t known_files; /* a bit for each that it has been told of; see code_map.h */
+
+    /* See spin.c. */
+    unsigned traffic_at_last_wait;
+    bool owes_answer;
 };
 
 extern struct endpoint **endpoints; /* by peer; NULL before first contact */

@@ -1,7 +1,6 @@
 /* When an oversubscribed rank goes back to its home CPU. */
 #include "progress/home_cpu.h"
 #include "base/integers.h"
-#include "host/host.h"
 
 enum {
     TURNS_PER_LOOK = 64,
@@ -24,6 +23,14 @@ static int home_of(int local_rank)
 bool home_cpu_is_shared_with(peer_id peer)
 {
     return home_of(placement_local_rank_of(peer)) == home_of(this_host.rank);
+}
+
+bool home_cpu_runs_beside(peer_id peer)
+{
+    int rank = placement_local_rank_of(peer);
+    return home_of(rank) != home_of(this_host.rank) &&
+           !atomic_load_explicit(&this_host.header->processes[rank].has_left_core,
+                                 memory_order_relaxed);
 }
 
 struct cpu_times home_cpu_times(void)

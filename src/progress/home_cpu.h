@@ -8,12 +8,25 @@
 #ifndef PROGRESS_HOME_CPU_H
 #define PROGRESS_HOME_CPU_H
 
+#include "host/header.h"
+#include "host/host.h"
 #include "object/peer.h"
 
 enum { TURN_TIME = 2500 }; /* about the nanoseconds that one yield to another rank takes */
 
 /* For a peer on this machine. */
 bool home_cpu_is_shared_with(peer_id peer);
+
+/* Whether such a peer seems to run on another core just now. Only a wait tells that it has left. */
+bool home_cpu_runs_beside(peer_id peer);
+
+/* A hint, so relaxed order is enough. */
+static inline void home_cpu_note_absence(bool has_left)
+{
+    if (this_host.is_oversubscribed)
+        atomic_store_explicit(&this_host.header->processes[this_host.rank].has_left_core, has_left,
+                              memory_order_relaxed);
+}
 
 /* The nanoseconds of CPU time that the ranks of this home CPU and of this host have had, as far as
  * that can be told. */

@@ -88,16 +88,17 @@ static ALWAYS_INLINE void stand_aside(int64_t sleep)
 {
     /* A turn is short, so a thread that has the lock to itself keeps it. Any other that comes
      * meanwhile gets it after the turn. */
-    if (!sleep && LIKELY(!lock_is_shared && !lock_is_wanted())) {
-        sched_yield();
-        return;
-    }
-    call_pause();
+    bool keeps_lock = !sleep && LIKELY(!lock_is_shared && !lock_is_wanted());
+    home_cpu_note_absence(true);
+    if (!keeps_lock)
+        call_pause();
     if (sleep)
         transport_sleep(sleep);
     else
         sched_yield();
-    call_continue();
+    if (!keeps_lock)
+        call_continue();
+    home_cpu_note_absence(false);
 }
 
 static bool may_sleep(bool has_external_load)
@@ -163,7 +164,7 @@ static NO_INLINE void pass_time(struct lull *lull)
 {
     /* Under oversubscription most waits end after a turn or two, and need no clock. */
     if (this_host.is_oversubscribed && lull->polls < 4 && !external_load.present_until) {
-        if (lull->polls == 1 && spin_for_work(wait_protocol.time_to_spin())) {
+        if (spin_for_work(wait_protocol.time_to_spin(lull->polls == 1))) {
             lull->polls = 0;
             return;
         }

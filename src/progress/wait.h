@@ -15,8 +15,8 @@ extern struct wait_protocol {
     /* When ranks outnumber cores, for a wait that will look again soon. It may leave some work. */
     bool (*make_patient_pass)(void);
     void (*before_sleep)(void); /* and before the last pass */
-    /* When ranks outnumber cores: the nanoseconds to spin before the first yield. */
-    int64_t (*time_to_spin)(void);
+    /* When ranks outnumber cores: the nanoseconds to spin before one of the first yields. */
+    int64_t (*time_to_spin)(bool is_first);
 } wait_protocol;
 
 extern struct wait_watcher {
