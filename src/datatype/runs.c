@@ -99,5 +99,5 @@ bool runs_next_stripe(struct run_walk *walk, struct stripe *stripe)
 
 int64_t runs_offset_of(const struct datatype *type, int64_t packed)
 {
-    return runs_walk(type, packed, 1).run.offset;
+    return type->dense ? type->true_lb + packed : runs_walk(type, packed, 1).run.offset;
 }

@@ -133,7 +133,13 @@ static bool choose_step(const struct view *view, struct stretch *step)
 static int64_t move_packed(struct mover *mover, struct stretch stretch, char *memory)
 {
     int64_t done = 0;
-    if (mover->writes && mover->ascends && !mover->view->layout->dense)
+    if (mover->view->layout->dense) {
+        mover->number =
+            disk_transfer(mover->disk, mover->writes, memory,
+                          view_offset_of(mover->view, stretch.position), stretch.bytes, &done);
+        return done;
+    }
+    if (mover->writes && mover->ascends)
         done = mapped_write(mover->disk, mover->view, stretch, memory);
     if (mover->writes || !mover->ascends) {
         struct stretch rest = {stretch.position + done, stretch.bytes - done};

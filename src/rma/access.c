@@ -101,7 +101,7 @@ static ALWAYS_INLINE int complete_at_once(const struct win *win, struct request 
 {
     if (request) {
         *request = request_new(win->comm);
-        pace_call(); /* the wait will make no progress */
+        pace_request(); /* the wait will make no progress */
         request_meets_failure(*request, NEEDS_ALL_RANKS);
     }
     return MPI_SUCCESS;

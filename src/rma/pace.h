@@ -34,4 +34,15 @@ static inline void pace_call(void)
         pace_catch_up();
 }
 
+/* For a call that returns a complete request. A flush usually follows, and so shares the cost. */
+static inline void pace_request(void)
+{
+    pace.budget -= pace.has_written ? 1 : PACE_IDLE_COST / 4;
+    if (UNLIKELY(pace.budget < 0) || server_count) {
+        pace.has_written_lately |= pace.has_written;
+        pace.has_written = false;
+        pace_catch_up();
+    }
+}
+
 #endif

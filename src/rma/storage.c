@@ -81,7 +81,7 @@ static int64_t lay_out(struct win *win, int64_t alignment, bool is_contiguous)
 {
     int64_t page = sysconf(_SC_PAGESIZE);
     int64_t end = control_offset(win, win->comm->size + 1) +
-                  win->comm->size * (int64_t)sizeof(struct guard[GUARDS_PER_PART]);
+                  win->comm->size * (int64_t)sizeof(struct part_guards);
     for (int rank = 0; rank < win->comm->size; rank++) {
         struct target *target = &win->targets[rank];
         if (!is_contiguous || rank == 0)
@@ -110,7 +110,7 @@ static int map(struct win *win, int memory, int64_t bytes, int64_t alignment)
         win->targets[rank].base = start + (intptr_t)win->targets[rank].base;
     }
     win->whole = (struct control *)(start + control_offset(win, win->comm->size));
-    win->guards = (struct guard *)(start + control_offset(win, win->comm->size + 1));
+    win->guards = (struct part_guards *)(start + control_offset(win, win->comm->size + 1));
     return 0;
 }
 

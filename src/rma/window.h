@@ -81,7 +81,7 @@ struct win {
     /* In shared memory. */
     char *mapping; /* NULL in any other window */
     size_t mapping_bytes;
-    struct guard *guards;
+    struct part_guards *guards;
     struct control *whole; /* see shared_lock.h */
     bool holds_whole;
     enum { WHOLE_IN_USE, WHOLE_BEING_RETIRED, WHOLE_RETIRED } whole_state; /* as far as we know */

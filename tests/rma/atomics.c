@@ -121,18 +121,19 @@ static void first_writers_wait_for_lock_all(const struct window *window)
     CHECK(test_rank() || window->own[0] == test_size() - 1);
 }
 
-/* Runs start and end anywhere, so that they share some guards with each other and not the rest. */
+/* Runs start and end anywhere, so that they share some guards with each other and not the rest.
+ * Some cover most of the part. */
 static void overlapping_sums_lose_nothing(const struct window *window)
 {
-    static int ones[LONG], expected[2 * LONG];
-    for (int i = 0; i < LONG; i++)
+    static int ones[2 * LONG], expected[2 * LONG];
+    for (int i = 0; i < 2 * LONG; i++)
         ones[i] = 1;
     memset(expected, 0, sizeof expected);
     struct test_random random = test_random_stream(test_rank());
     epoch_open(window, LOCK_ALL);
     for (int i = 0; i < 20 * ROUNDS; i++) {
         int start = test_random_log_uniform(&random, LONG);
-        int count = test_random_log_uniform(&random, LONG);
+        int count = i % 4 ? test_random_log_uniform(&random, LONG) : 2 * LONG - start;
         MPI_Accumulate(ones, count, MPI_INT, 0, window_at(window, 0, start), count, MPI_INT,
                        MPI_SUM, window->handle);
         while (count--)
