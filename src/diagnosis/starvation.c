@@ -94,9 +94,12 @@ bool starvation_examine(enum starved_activity activity)
         pass_on(&search.awaited, job.rank);
     rank_set_clear(&search.awaited);
 
-    if (flow.unexpected > FLOW_BUDGET + growth[search.need] * (flow.starved_for / MILLISECOND))
+    /* A rank that has only lost its core for a moment has earned little, and gets little. */
+    int64_t earned =
+        FLOW_BUDGET + growth[search.need] * (flow.starved_for / MILLISECOND) - flow.unexpected;
+    if (earned < 0)
         return false;
-    flow.limit = flow.unexpected + flow.unexpected / 4;
+    flow.limit = flow.unexpected + min64(max64(earned, FLOW_WINDOW), flow.unexpected / 4);
     flow_grant_all();
     return true;
 }
