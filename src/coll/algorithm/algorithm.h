@@ -28,12 +28,12 @@ void direct_allgather(struct coll *coll, struct span own, struct level receivers
 /* Each block is at its rank already. The vector must last until `then` runs. */
 void bruck_allgather(struct coll *coll, const struct vector *all, coll_step *then);
 
-/* In place if the two buffers are one structure. */
-void pairwise_alltoall(struct coll *coll, const struct blocks *send, const struct blocks *receive,
-                       coll_step *then);
+/* In place if the two buffers are one structure. `comm` is the call's communicator, or the
+ * intercommunicator between whose groups the blocks go. */
+void pairwise_alltoall(struct coll *coll, const struct comm *comm, const struct blocks *send,
+                       const struct blocks *receive, coll_step *then);
 
-/* The same across hosts. `comm` is the call's communicator, or the intercommunicator between whose
- * groups the blocks go. It leaves out the blocks for others that have up to `skipped` bytes. */
+/* The same across hosts. It leaves out the blocks for others that have up to `skipped` bytes. */
 void paced_alltoall(struct coll *coll, struct comm *comm, const struct blocks *send,
                     const struct blocks *receive, int64_t skipped, coll_step *then);
 

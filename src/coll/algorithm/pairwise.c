@@ -2,8 +2,9 @@
  *
  * In pairing k, the ranks whose sum is k modulo p swap blocks, so no rank is everyone's target at
  * the same time. A round starts many pairings. Ranks need not agree on how many, since the earliest
- * unfinished one has always begun on both sides. */
+ * unfinished one has always begun on both sides. Between two groups, p is the larger one's size. */
 #include "coll/algorithm/algorithm.h"
+#include "coll/inter.h"
 #include "coll/scratch.h"
 
 enum {
@@ -17,12 +18,15 @@ enum {
 
 struct pairwise {
     const struct blocks *send, *receive;
-    int pairing; /* the first of this round */
+    struct level peers;
+    int place, pairings; /* this rank's place in its group */
+    int pairing;         /* the first of this round */
 };
 
-static int partner_in(const struct coll *coll, int pairing)
+/* The index of a peer, or one past them all. */
+static int partner_in(const struct pairwise *state, int pairing)
 {
-    return pairing - coll->rank + (pairing < coll->rank ? coll->size : 0);
+    return pairing - state->place + (pairing < state->place ? state->pairings : 0);
 }
 
 static void send_from_copy(struct coll *coll, int partner, struct span block)
@@ -49,36 +53,40 @@ static void swap_blocks(struct coll *coll)
 {
     struct pairwise *state = coll->state;
     const struct blocks *send = state->send, *receive = state->receive;
+    const struct level peers = state->peers;
     int first = state->pairing, end = first;
     scratch_release(&coll->scratch);
-    for (int64_t bytes = 0; end < coll->size && !round_is_full(end - first, bytes, send == receive);
-         end++) {
-        int partner = partner_in(coll, end);
-        if (partner == coll->rank)
+    for (int64_t bytes = 0;
+         end < state->pairings && !round_is_full(end - first, bytes, send == receive); end++) {
+        int partner = partner_in(state, end);
+        if (partner == peers.me || partner >= peers.count)
             continue;
         struct span block = blocks_at(send, partner);
         bytes += block.bytes;
         if (send == receive)
-            send_from_copy(coll, partner, block);
+            send_from_copy(coll, peers.start + partner, block);
         else
-            coll_send_block(coll, partner, block);
+            coll_send_block(coll, peers.start + partner, block);
     }
     for (int pairing = first; pairing < end; pairing++) {
-        int partner = partner_in(coll, pairing);
-        if (partner != coll->rank)
-            coll_receive_block(coll, partner, blocks_at(receive, partner));
-        else if (send != receive)
+        int partner = partner_in(state, pairing);
+        if (partner != peers.me && partner < peers.count)
+            coll_receive_block(coll, peers.start + partner, blocks_at(receive, partner));
+        else if (partner == peers.me && send != receive)
             coll_copy_block(coll, blocks_at(receive, partner), blocks_at(send, partner));
     }
     state->pairing = end;
-    if (end < coll->size)
+    if (end < state->pairings)
         coll->next = swap_blocks;
 }
 
-void pairwise_alltoall(struct coll *coll, const struct blocks *send, const struct blocks *receive,
-                       coll_step *then)
+void pairwise_alltoall(struct coll *coll, const struct comm *comm, const struct blocks *send,
+                       const struct blocks *receive, coll_step *then)
 {
-    *COLL_ENTER(coll, struct pairwise, then) = (struct pairwise){send, receive, 0};
+    struct level peers =
+        comm == coll->request.comm ? level_of_ranks(0, coll->size, coll->rank) : inter_remote(coll);
+    *COLL_ENTER(coll, struct pairwise, then) =
+        (struct pairwise){send, receive, peers, comm->rank, (int)max64(comm->size, peers.count), 0};
     coll->request.is_exchange = true;
     swap_blocks(coll);
 }

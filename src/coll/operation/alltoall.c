@@ -21,13 +21,19 @@ static NO_INLINE void cross_hosts(struct coll *coll, struct comm *comm, const st
         batched_alltoall(coll, shape, comm, send, receive, then);
 }
 
+static ALWAYS_INLINE void exchange(struct coll *coll, struct comm *comm, const struct blocks *send,
+                                   const struct blocks *receive, coll_step *then)
+{
+    if (UNLIKELY(group_hosts(coll->request.comm->group)))
+        cross_hosts(coll, comm, send, receive, then);
+    else
+        pairwise_alltoall(coll, comm, send, receive, then);
+}
+
 void nested_alltoall(struct coll *coll, const struct blocks *send, const struct blocks *receive,
                      coll_step *then)
 {
-    if (UNLIKELY(group_hosts(coll->request.comm->group)))
-        cross_hosts(coll, coll->request.comm, send, receive, then);
-    else
-        pairwise_alltoall(coll, send, receive, then);
+    exchange(coll, coll->request.comm, send, receive, then);
 }
 
 static void start(struct coll *coll)
@@ -40,12 +46,7 @@ static void start(struct coll *coll)
 static void start_inter(struct coll *coll)
 {
     const struct coll_call *call = coll_call_of(coll);
-    if (group_hosts(coll->request.comm->group)) {
-        cross_hosts(coll, inter_comm(coll), &call->send, &call->receive, NULL);
-        return;
-    }
-    linear_send(coll, inter_remote(coll), &call->send);
-    linear_receive(coll, inter_remote(coll), &call->receive);
+    exchange(coll, inter_comm(coll), &call->send, &call->receive, NULL);
 }
 
 static ALWAYS_INLINE int check(struct coll_call *call)
