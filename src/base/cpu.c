@@ -13,7 +13,7 @@ int64_t cpu_least_fetched = INT64_MAX;
 #include <immintrin.h>
 #define STACK_POINTER gregs[REG_RSP]
 
-enum { LEAST_TIMED_BYTES = 16 * 1024, COPIES_PER_TIMING = 31 };
+enum { COPIES_PER_TIMING = 31 };
 
 static AT_LOAD void choose_vector_width(void)
 {
@@ -56,7 +56,7 @@ static void copy_the_faster_way(char *to, const char *from, int64_t bytes)
 {
     static _Thread_local struct {
         unsigned copies;
-        int64_t ticks[2]; /* for LEAST_TIMED_BYTES, without and with fetching */
+        int64_t ticks[2]; /* for CPU_LEAST_TIMED, without and with fetching */
     } known;
     unsigned turn = known.copies++ % (2 * COPIES_PER_TIMING);
     if (turn % COPIES_PER_TIMING) {
@@ -65,14 +65,14 @@ static void copy_the_faster_way(char *to, const char *from, int64_t bytes)
     }
     int64_t began = cpu_ticks(), *usual = &known.ticks[turn > 0];
     copy(turn > 0, to, from, bytes);
-    int64_t took = (cpu_ticks() - began) * LEAST_TIMED_BYTES / bytes;
+    int64_t took = (cpu_ticks() - began) * CPU_LEAST_TIMED / bytes;
     /* An interrupt or a page fault must not count for much. */
     *usual = !*usual || took < *usual / 2 ? took : (3 * *usual + min64(took, 2 * *usual)) / 4;
 }
 
 void cpu_copy_from_afar(char *to, const char *from, int64_t bytes)
 {
-    if (cpu_vector_width > 16 && bytes >= LEAST_TIMED_BYTES)
+    if (cpu_vector_width > 16 && bytes >= CPU_LEAST_TIMED)
         copy_the_faster_way(to, from, bytes);
     else
         copy(cpu_vector_width > 16, to, from, bytes);

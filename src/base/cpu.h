@@ -62,7 +62,9 @@ static inline void cpu_fetch(const char *data, int64_t from, int64_t to)
         __builtin_prefetch(data + at);
 }
 
-/* memcpy, for at least a cache line that another core has just written. */
+/* memcpy, for at least a cache line that another core has just written. From this length on, it
+ * fetches ahead only while that proves faster. */
+enum { CPU_LEAST_TIMED = 16 * 1024 };
 void cpu_copy_from_afar(char *to, const char *from, int64_t bytes);
 
 /* Whether a message is too long to stay in the caches. Writing it straight to memory then saves

@@ -123,24 +123,21 @@ static bool has_spare_chunk(void)
 }
 
 /* The last chunks are for peers that hold nothing, so that a few slow ones cannot take them all. */
-static bool may_add_hold(const struct local_peer *peer, const struct payload *payload,
-                         bool needs_chunk)
+static bool may_add_hold(const struct local_peer *peer, bool needs_chunk)
 {
     if (!peer->hold_count)
         return !needs_chunk || has_spare_chunk();
-    /* What is for many must stay until the slowest of them has come. */
-    int most = this_host.is_oversubscribed && !payload->is_for_many ? OVERSUBSCRIBED_CHUNKS
-                                                                    : SHARED_CHUNKS;
+    /* A reader that lags must not miss a chunk that it could share. */
+    int most = this_host.is_oversubscribed && needs_chunk ? OVERSUBSCRIBED_CHUNKS : SHARED_CHUNKS;
     return peer->hold_count < HOLDS_PER_PEER && pool.touched - pool.free_count < most;
 }
 
-static bool make_room_for_hold(struct local_peer *peer, const struct payload *payload,
-                               bool needs_chunk)
+static bool make_room_for_hold(struct local_peer *peer, bool needs_chunk)
 {
-    if (LIKELY(may_add_hold(peer, payload, needs_chunk)))
+    if (LIKELY(may_add_hold(peer, needs_chunk)))
         return true;
     reclaim_for(peer);
-    return may_add_hold(peer, payload, needs_chunk);
+    return may_add_hold(peer, needs_chunk);
 }
 
 static void start_chunk(void)
@@ -173,8 +170,7 @@ bool pool_allocate(struct channel *channel, struct payload *payload)
     if (handoff)
         return use_handoff(payload, handoff);
     bool fits = pool.filled + bytes <= CHUNK_BYTES;
-    if (!(fits && newest_hold_on(peer, pool.current)) &&
-        !make_room_for_hold(peer, payload, !fits)) {
+    if (!(fits && newest_hold_on(peer, pool.current)) && !make_room_for_hold(peer, !fits)) {
         /* A peer that holds a chunk will wake us by giving that back. */
         pool.borrowed = peer->hold_count ? 0 : handoff_borrow(peer->rank);
         return use_handoff(payload, pool.borrowed);
@@ -201,7 +197,7 @@ bool pool_can_share(struct channel *channel, const struct payload *payload)
 {
     return payload->generation == pool.chunks[payload->chunk].generation &&
            (newest_hold_on(channel->state, payload->chunk) ||
-            make_room_for_hold(channel->state, payload, false));
+            make_room_for_hold(channel->state, false));
 }
 
 /* The next payload is likely to be as long as this one. Taking its lines back from their last

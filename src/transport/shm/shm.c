@@ -35,9 +35,10 @@ static void start(bool is_for_session)
     /* While a sender waits for a CTS, the turns of the others on its core push its data out of the
      * cache. */
     traits.eager_limit = this_host.is_oversubscribed ? LONGEST_EAGER_BYTES : EAGER_BYTES;
-    /* Under oversubscription, data has left its writer's cache by the time that it is read. */
-    if (this_host.size > 1 && !this_host.is_oversubscribed)
-        cpu_least_fetched = CPU_FETCH_AHEAD / 2;
+    /* Under oversubscription, data has often left its writer's cache by the time that it is read.
+     */
+    if (this_host.size > 1)
+        cpu_least_fetched = this_host.is_oversubscribed ? CPU_LEAST_TIMED : CPU_FETCH_AHEAD / 2;
 }
 
 static bool reaches(int peer)
