@@ -20,6 +20,8 @@ static const double TURN = 1200; /* nanoseconds, as the traits of a transport ha
 
 enum { REMEMBERED_PLANS = 64 };
 
+enum { COLDEST_TURNS = 16 }; /* after which nothing of a rank's is left in its core's caches */
+
 struct cost {
     int rounds;
     double path, work;
@@ -208,6 +210,13 @@ void plan_tree(struct tree *tree, enum plan_goal goal, struct comm *comm, int ro
         follow_caches(tree, comm->group, bytes);
 }
 
+/* Where all ranks write to all. The more of them share a core, the colder is each queue. */
+static double all_pairs_message_cost(void)
+{
+    return host_traits->message_cost *
+           (double)min64(divide_up(this_host.size, this_host.cores), COLDEST_TURNS);
+}
+
 bool plan_allgather_through_root(int size, int64_t bytes_each)
 {
     double block = host_traits->message_cost + (double)bytes_each * host_traits->byte_cost;
@@ -220,8 +229,10 @@ bool plan_allgather_through_root(int size, int64_t bytes_each)
 
 bool plan_reduce_scatter_by_tree(int size, int64_t bytes_each)
 {
-    double each = (size - 1) *
-                  (2 * host_traits->message_cost + 3 * (double)bytes_each * host_traits->byte_cost);
+    /* A tiny message has no payload to miss, and a long copy hides its first misses. */
+    bool is_cold = bytes_each > INLINE_BYTES && bytes_each < SMALL_FRAGMENT_BYTES;
+    double message = is_cold ? all_pairs_message_cost() : host_traits->message_cost;
+    double each = (size - 1) * (2 * message + 3 * (double)bytes_each * host_traits->byte_cost);
     return plan_for(PLAN_ALLREDUCE, REACH_HOST, size, size * bytes_each)->time <
            duration((struct cost){1, each, size * each}, size, REACH_HOST);
 }
@@ -229,9 +240,9 @@ bool plan_reduce_scatter_by_tree(int size, int64_t bytes_each)
 bool plan_scan_transposes(int members, int64_t bytes)
 {
     /* This compares a rank's work. In doubling, early ranks run ahead, so their messages are copied
-     * once more. Under oversubscription, each of many messages finds a cold cache. */
+     * once more. Under oversubscription they are not, but transposing makes all wait for all. */
     double copy = (double)bytes * host_traits->byte_cost, doubling = 0;
-    double message = (this_host.is_oversubscribed ? 2 : 1) * host_traits->message_cost;
+    double message = (this_host.is_oversubscribed ? 2 : 1) * all_pairs_message_cost();
     for (int distance = 1; distance < members; distance *= 2)
         doubling += 3 * copy * (members - distance) / members;
     return 4 * (copy + (members - 1) * message) < doubling;

@@ -29,11 +29,11 @@ static int64_t time_for_answer(struct endpoint *peer, bool is_first)
 static int64_t time_for_receive(const struct receive *receive, bool is_first)
 {
     const struct envelope *expected = &receive->entry.envelope;
-    if (expected->key.source == MATCH_ANY)
+    if (!receive->owner->comm || expected->key.source == MATCH_ANY)
         return 0;
     peer_id sender = comm_peer(receive->owner->comm, expected->key.source);
     if (!expected->collective)
-        return time_for_answer(endpoint_of(sender), is_first);
+        return endpoints[sender] ? time_for_answer(endpoints[sender], is_first) : 0;
     if (!is_first)
         return 0;
     if (!peer_is_on_this_machine(sender))

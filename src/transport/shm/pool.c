@@ -17,8 +17,9 @@ enum { LONE_GAP = 1024 };
 enum { VISITS_PER_ASK = 8 };
 
 /* Ranks that share a core share its caches, and each fills its pool before the next one reads. So
- * they use only what two eager messages may span. */
-enum { OVERSUBSCRIBED_CHUNKS = 2 * (LONGEST_EAGER_BYTES / CHUNK_BYTES + 1) };
+ * they use only what two eager messages may span. But every peer gets a few chunks, or one that
+ * computes would slow all the others. */
+enum { OVERSUBSCRIBED_CHUNKS = 2 * (LONGEST_EAGER_BYTES / CHUNK_BYTES + 1), FEW_HOLDS = 4 };
 
 static struct {
     char *memory;
@@ -128,7 +129,8 @@ static bool may_add_hold(const struct local_peer *peer, bool needs_chunk)
     if (!peer->hold_count)
         return !needs_chunk || has_spare_chunk();
     /* A reader that lags must not miss a chunk that it could share. */
-    int most = this_host.is_oversubscribed && needs_chunk ? OVERSUBSCRIBED_CHUNKS : SHARED_CHUNKS;
+    bool is_frugal = this_host.is_oversubscribed && needs_chunk && peer->hold_count >= FEW_HOLDS;
+    int most = is_frugal ? OVERSUBSCRIBED_CHUNKS : SHARED_CHUNKS;
     return peer->hold_count < HOLDS_PER_PEER && pool.touched - pool.free_count < most;
 }
 
