@@ -5,6 +5,7 @@
 #include "coll/plan.h"
 #include "coll/scratch.h"
 #include "diagnosis/abandon.h"
+#include "object/hosts.h"
 #include "transport/transport.h"
 
 enum {
@@ -27,6 +28,10 @@ struct pipeline_shape pipeline_shape_for(struct comm *comm, int64_t bytes, int w
     int64_t in_flight = min64(max64(bytes / SHARE_IN_FLIGHT, 2L * EAGER_BYTES), MOST_IN_FLIGHT);
     /* A piece needs no CTS, which would wait behind the data that flows the other way. */
     int64_t piece = min64(in_flight / LEAST_LAG / width, plan_network(comm)->eager_limit);
+    /* Where a host's ranks share its link, long pieces would make them take it in bursts. */
+    const struct hosts *hosts = group_hosts(comm->group);
+    if (hosts && hosts->widest > 1)
+        piece = min64(piece, host_traits->largest_fragment);
     piece = max64(piece, pipeline_shortest_piece(comm));
     return (struct pipeline_shape){piece, width,
                                    (int)max64(in_flight / (piece * width), LEAST_LAG)};
