@@ -9,7 +9,7 @@
 #include "fault/revoke.h"
 #include "fault/sweep.h"
 #include "net/dynamic_peer.h"
-#include "p2p/dispatch.h"
+#include "p2p/pass/dispatch.h"
 #include "p2p/receive.h"
 #include "progress/complete.h"
 #include "progress/thread.h"

@@ -1,6 +1,6 @@
 /* A yield costs a turn for every other rank of the core. Spinning pays where all that a rank awaits
  * is about to come from other cores. */
-#include "p2p/spin.h"
+#include "p2p/pass/spin.h"
 #include "base/integers.h"
 #include "p2p/receive.h"
 #include "p2p/send.h"

@@ -1,6 +1,6 @@
 /* Whether an oversubscribed rank should spin before it yields. */
-#ifndef P2P_SPIN_H
-#define P2P_SPIN_H
+#ifndef P2P_PASS_SPIN_H
+#define P2P_PASS_SPIN_H
 
 #include <stdbool.h>
 #include <stdint.h>

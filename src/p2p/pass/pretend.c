@@ -1,5 +1,5 @@
 /* Clearing each RTS, granting all credit, and ending the posted receives. */
-#include "p2p/pretend.h"
+#include "p2p/pass/pretend.h"
 #include "p2p/operation.h"
 
 static bool is_pretended(const struct endpoint *endpoint)

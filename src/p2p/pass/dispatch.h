@@ -1,6 +1,6 @@
 /* A pass of progress: one look at everything that may have work. */
-#ifndef P2P_DISPATCH_H
-#define P2P_DISPATCH_H
+#ifndef P2P_PASS_DISPATCH_H
+#define P2P_PASS_DISPATCH_H
 
 #include <stdbool.h>
 

@@ -1,13 +1,13 @@
 /* Taking frames from the transports, and handing each kind to its part of the protocol. */
-#include "p2p/dispatch.h"
+#include "p2p/pass/dispatch.h"
 #include "base/integers.h"
 #include "p2p/cancel.h"
 #include "p2p/code_map.h"
 #include "p2p/control.h"
 #include "p2p/parting.h"
+#include "p2p/pass/pretend.h"
+#include "p2p/pass/spin.h"
 #include "p2p/peek.h"
-#include "p2p/pretend.h"
-#include "p2p/spin.h"
 #include "progress/thread.h"
 
 enum {
