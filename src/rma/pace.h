@@ -25,12 +25,22 @@ void pace_give_way(void);
 
 void pace_catch_up(void);
 
+static inline void pace_account_for_writes(void)
+{
+    pace.has_written_lately |= pace.has_written;
+    pace.has_written = false;
+}
+
+static inline bool pace_is_due(void)
+{
+    return UNLIKELY(pace.budget < 0) || server_count;
+}
+
 static inline void pace_call(void)
 {
     pace.budget -= pace.has_written ? 1 : PACE_IDLE_COST;
-    pace.has_written_lately |= pace.has_written;
-    pace.has_written = false;
-    if (UNLIKELY(pace.budget < 0) || server_count)
+    pace_account_for_writes();
+    if (pace_is_due())
         pace_catch_up();
 }
 
@@ -38,9 +48,8 @@ static inline void pace_call(void)
 static inline void pace_request(void)
 {
     pace.budget -= pace.has_written ? 1 : PACE_IDLE_COST / 4;
-    if (UNLIKELY(pace.budget < 0) || server_count) {
-        pace.has_written_lately |= pace.has_written;
-        pace.has_written = false;
+    if (pace_is_due()) {
+        pace_account_for_writes();
         pace_catch_up();
     }
 }

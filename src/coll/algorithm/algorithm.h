@@ -28,6 +28,12 @@ void direct_allgather(struct coll *coll, struct span own, struct level receivers
 /* Each block is at its rank already. The vector must last until `then` runs. */
 void bruck_allgather(struct coll *coll, const struct vector *all, coll_step *then);
 
+/* Of `count` places, those whose sum is the pairing's number are partners. */
+static inline int partner_in(int pairing, int place, int count)
+{
+    return pairing - place + (pairing < place ? count : 0);
+}
+
 /* In place if the two buffers are one structure. `comm` is the call's communicator, or the
  * intercommunicator between whose groups the blocks go. */
 void pairwise_alltoall(struct coll *coll, const struct comm *comm, const struct blocks *send,

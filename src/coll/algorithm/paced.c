@@ -26,12 +26,6 @@ static int round_count(const struct paced_alltoall *state)
                                     : state->ours.host_count / 2 + 1;
 }
 
-/* Of `count` places, those whose sum is the pairing's number are partners. */
-static int partner_in(int pairing, int place, int count)
-{
-    return pairing - place + (pairing < place ? count : 0);
-}
-
 /* In a round, a host exchanges with the two hosts at one distance, and last with itself. So no link
  * is ever left out, as one would be in each pairing of an odd number. Two groups pair hosts. */
 static int host_in_round(const struct paced_alltoall *state, int direction)

@@ -23,12 +23,6 @@ struct pairwise {
     int pairing;         /* the first of this round */
 };
 
-/* The index of a peer, or one past them all. */
-static int partner_in(const struct pairwise *state, int pairing)
-{
-    return pairing - state->place + (pairing < state->place ? state->pairings : 0);
-}
-
 static void send_from_copy(struct coll *coll, int partner, struct span block)
 {
     if (block.bytes) {
@@ -58,7 +52,7 @@ static void swap_blocks(struct coll *coll)
     scratch_release(&coll->scratch);
     for (int64_t bytes = 0;
          end < state->pairings && !round_is_full(end - first, bytes, send == receive); end++) {
-        int partner = partner_in(state, end);
+        int partner = partner_in(end, state->place, state->pairings);
         if (partner == peers.me || partner >= peers.count)
             continue;
         struct span block = blocks_at(send, partner);
@@ -69,7 +63,7 @@ static void swap_blocks(struct coll *coll)
             coll_send_block(coll, peers.start + partner, block);
     }
     for (int pairing = first; pairing < end; pairing++) {
-        int partner = partner_in(state, pairing);
+        int partner = partner_in(pairing, state->place, state->pairings);
         if (partner != peers.me && partner < peers.count)
             coll_receive_block(coll, peers.start + partner, blocks_at(receive, partner));
         else if (partner == peers.me && send != receive)
