@@ -82,11 +82,11 @@ void transport_set_polled(const struct transport *transport, bool is_polled)
 
 void transport_sleep(int64_t nanoseconds)
 {
-    struct pollfd watched[1 + TRANSPORT_LIMIT];
+    struct pollfd watched[1 + TRANSPORT_LIMIT * DESCRIPTORS_PER_TRANSPORT];
     int count = 0;
     FOR_EACH_POLLED(index)
-        watched[count++] =
-            (struct pollfd){transports[index]->prepare_sleep(&nanoseconds), POLLIN, 0};
+        if (transports[index]->prepare_sleep)
+            count += transports[index]->prepare_sleep(watched + count, &nanoseconds);
     if (nanoseconds)
         sleep_await(watched, count, nanoseconds);
 }

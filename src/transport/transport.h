@@ -8,6 +8,7 @@
 #define TRANSPORT_TRANSPORT_H
 
 #include "transport/shm/queue.h"
+#include <poll.h>
 
 enum {
     FRAME_OF_TRANSPORT, /* never becomes an arrival */
@@ -208,8 +209,9 @@ struct transport {
     /* For a transport that is polled; see transport_set_polled. */
     bool (*poll)(void); /* returns whether it has done work that no arrival will show */
     bool (*receive)(struct arrival *);
-    /* Returns a descriptor to sleep on, or -1. It may shorten the sleep, even to nothing. */
-    int (*prepare_sleep)(int64_t *nanoseconds);
+    /* Lists the descriptors to sleep on, and returns how many. It may shorten the sleep, even to
+     * nothing. */
+    int (*prepare_sleep)(struct pollfd *watched, int64_t *nanoseconds);
     void (*reject)(int peer); /* ends the job, for a frame that makes no sense */
 
     const struct bulk_operations *bulk;
@@ -221,7 +223,7 @@ struct transport {
 };
 
 /* The first that reaches a peer carries its frames. NULL ends the table. */
-enum { TRANSPORT_LIMIT = 8 };
+enum { TRANSPORT_LIMIT = 8, DESCRIPTORS_PER_TRANSPORT = 8 };
 extern const struct transport *const transports[];
 
 void transports_start(bool is_for_session);

@@ -105,12 +105,6 @@ static bool receive_nothing(struct arrival *arrival)
     return false;
 }
 
-static int prepare_sleep(int64_t *nanoseconds)
-{
-    (void)nanoseconds;
-    return -1;
-}
-
 const struct transport counting_transport = {
     .traits = &record_traits,
     .reaches = reaches,
@@ -121,6 +115,5 @@ const struct transport counting_transport = {
     .publish = publish,
     .poll = end_round,
     .receive = receive_nothing,
-    .prepare_sleep = prepare_sleep,
     .pretend_arrival = pretend_arrival,
 };

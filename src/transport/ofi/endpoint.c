@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 /* Wait sets are deprecated in versions that no longer need one. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -25,7 +23,8 @@ enum {
     LEAST_UNIVERSE = 16,
     LARGEST_UNIVERSE = 4096,
     /* It posts 128 buffers of 16 KB for each peer, or 4,096 that all share. */
-    LEAST_RANKS_TO_SHARE_RECEIVES = 33
+    LEAST_RANKS_TO_SHARE_RECEIVES = 33,
+    FIRST_WAIT_MILLISECONDS = 1 /* a wait of 0 returns before it has begun */
 };
 
 /* Providers take these only from the environment. The user's own values hold. */
@@ -35,7 +34,6 @@ static struct variable {
 } universe_size = {"FI_UNIVERSE_SIZE", false}, shared_receives = {"FI_OFI_RXM_USE_SRX", false};
 
 static struct interface rail_interface;
-static int both_descriptors = -1; /* an epoll instance, if there are two endpoints */
 
 static void set_variable(struct variable *variable, int64_t value)
 {
@@ -89,9 +87,6 @@ static void shut_down(void (*remove_regions)(void))
     remove_regions();
     while (fabric_endpoint_count)
         close_all(&fabric_endpoints[--fabric_endpoint_count]);
-    if (both_descriptors >= 0)
-        close(both_descriptors);
-    both_descriptors = -1;
 }
 
 static bool is_plain_tcp(const struct fi_info *offer)
@@ -112,24 +107,34 @@ static int64_t queue_size(size_t offered)
     return offered > INT32_MAX ? UNBOUNDED_QUEUE : (int64_t)offered;
 }
 
-/* Not every provider has a descriptor to sleep on, and some have one that only a poll signals. */
+/* The TCP providers enter their descriptors in the list during a wait, and never change them. */
+static int list_descriptors(struct fabric_endpoint *ofi, enum fi_wait_obj kind)
+{
+    *ofi->descriptors = (struct pollfd){.events = POLLIN};
+    if (kind == FI_WAIT_FD)
+        return fi_control(&ofi->queue->fid, FI_GETWAIT, &ofi->descriptors->fd) == 0;
+    fi_cq_sread(ofi->queue, &(struct fi_cq_msg_entry){0}, 1, NULL, FIRST_WAIT_MILLISECONDS);
+    struct fi_wait_pollfd list = {.nfds = DESCRIPTORS_PER_ENDPOINT, .fd = ofi->descriptors};
+    return fi_control(&ofi->queue->fid, FI_GETWAIT, &list) ? 0 : (int)list.nfds;
+}
+
+/* Not every provider has descriptors to sleep on, and some have one that only a poll signals. Over
+ * TCP a single one would be an epoll instance around another, which slows every arrival. */
 static int open_queue(struct fabric_endpoint *ofi)
 {
+    enum fi_wait_obj kind = is_plain_tcp(ofi->offer) ? FI_WAIT_POLLFD : FI_WAIT_FD;
     struct fi_cq_attr wanted = {.format = FI_CQ_FORMAT_MSG,
-                                .wait_obj = FI_WAIT_FD,
+                                .wait_obj = kind,
                                 .size = queue_size(ofi->offer->tx_attr->size) +
                                         queue_size(ofi->offer->rx_attr->size)};
-    ofi->descriptor = -1;
     if (needs_wait_set(ofi)) {
-        TRY(fi_wait_open(ofi->fabric, &(struct fi_wait_attr){.wait_obj = FI_WAIT_FD},
-                         &ofi->wait_set));
+        TRY(fi_wait_open(ofi->fabric, &(struct fi_wait_attr){.wait_obj = kind}, &ofi->wait_set));
         wanted.wait_obj = FI_WAIT_SET;
         wanted.wait_set = ofi->wait_set;
     }
     if (libfabric_kind_of(ofi->offer)->signals &&
         fi_cq_open(ofi->domain, &wanted, &ofi->queue, NULL) == 0) {
-        if (fi_control(&ofi->queue->fid, FI_GETWAIT, &ofi->descriptor))
-            ofi->descriptor = -1;
+        ofi->descriptor_count = list_descriptors(ofi, kind);
         return 0;
     }
     wanted.wait_obj = FI_WAIT_NONE;
@@ -217,7 +222,7 @@ static struct provider_traits describe_offer(const struct fabric_endpoint *ofi)
                                         (int64_t)(offer->ep_attr->max_msg_size & INT64_MAX),
                                     .receive_limit = queue_size(offer->rx_attr->size),
                                     .tag_mask = tag_mask(offer->ep_attr->mem_tag_format),
-                                    .descriptor = ofi->descriptor,
+                                    .has_descriptors = ofi->descriptor_count,
                                     .uses_sockets = kind->uses_sockets,
                                     .may_drop_connections = is_plain_tcp(offer),
                                     .is_hardware = kind->tier == TIER_HARDWARE,
@@ -228,17 +233,6 @@ static struct provider_traits describe_offer(const struct fabric_endpoint *ofi)
 static void keep_adapters(uint32_t usable, int first, int rail)
 {
     fabric_endpoints[ENDPOINT_RAIL].offer = libfabric_keep_adapters(usable, first, rail);
-}
-
-/* Returns one descriptor that shows the events of both endpoints, or -1. */
-static int join_descriptors(void)
-{
-    both_descriptors = epoll_create1(EPOLL_CLOEXEC);
-    for (int i = 0; i < ENDPOINT_LIMIT; i++)
-        if (epoll_ctl(both_descriptors, EPOLL_CTL_ADD, fabric_endpoints[i].descriptor,
-                      &(struct epoll_event){.events = EPOLLIN}))
-            return -1;
-    return both_descriptors;
 }
 
 /* Without it, the main endpoint carries everything. */
@@ -258,7 +252,7 @@ static void open_rail(struct provider_traits *traits)
         min64(traits->largest_transfer, describe_offer(ofi).largest_transfer);
     traits->has_rdma &= has_rdma(ofi);
     traits->transport.reaches_gpus &= traits_of(ofi->offer).reaches_gpus;
-    traits->descriptor = join_descriptors();
+    traits->has_descriptors &= ofi->descriptor_count > 0;
 }
 
 /* Hosts that expected to use hardware have not probed their routes. */
@@ -334,7 +328,7 @@ static bool add_address(const unsigned char *address, struct destination *peer)
 
 static bool is_quiet(const struct fabric_endpoint *ofi)
 {
-    if (ofi->descriptor < 0)
+    if (!ofi->descriptor_count)
         return true;
     if (ofi->wait_set)
         return fi_wait(ofi->wait_set, 0) == -FI_ETIMEDOUT;
@@ -349,6 +343,15 @@ static bool may_sleep(void)
     return true;
 }
 
+static int get_descriptors(struct pollfd *list)
+{
+    int count = 0;
+    for (int i = 0; i < fabric_endpoint_count; i++)
+        for (int nth = 0; nth < fabric_endpoints[i].descriptor_count; nth++)
+            list[count++] = fabric_endpoints[i].descriptors[nth];
+    return count;
+}
+
 const struct provider provider = {.load = load,
                                   .list_adapters = libfabric_list_adapters,
                                   .keep_adapters = keep_adapters,
@@ -361,4 +364,5 @@ const struct provider provider = {.load = load,
                                   .key_of = region_key,
                                   .post = transfer_post,
                                   .poll = transfers_poll,
-                                  .may_sleep = may_sleep};
+                                  .may_sleep = may_sleep,
+                                  .get_descriptors = get_descriptors};

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    /* A provider's descriptor does not show its timers, nor always that it has room again. */
+    /* A provider's descriptors do not show its timers, nor always that it has room again. */
     BLIND_SLEEP = 1 * MILLISECOND,
     /* Over sockets a poll is a system call, which slows the messages within a host. So a rank that
      * has long had nothing to do with other hosts polls only so often. */
@@ -265,12 +265,13 @@ static bool poll_and_deliver(void)
     return rdma_deliver() || has_moved;
 }
 
-static int prepare_sleep(int64_t *nanoseconds)
+static int prepare_sleep(struct pollfd *watched, int64_t *nanoseconds)
 {
     provider_lock();
     bool may_sleep = !has_news && provider.may_sleep();
-    if (is_busy() || provider_traits.descriptor < 0)
+    if (is_busy() || !provider_traits.has_descriptors)
         *nanoseconds = min64(*nanoseconds, BLIND_SLEEP);
+    int count = provider.get_descriptors(watched);
     provider_unlock();
     /* A refusal mostly means that there is work. Beside a busy program a yield costs a time slice,
      * so only a long run of refusals gets one. */
@@ -280,7 +281,7 @@ static int prepare_sleep(int64_t *nanoseconds)
         *nanoseconds = 0;
     if (!may_sleep && refusals % REFUSALS_PER_YIELD == 0)
         sched_yield();
-    return provider_traits.descriptor;
+    return count;
 }
 
 static bool reaches(int peer)

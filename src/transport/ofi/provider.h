@@ -68,7 +68,7 @@ extern struct provider_traits {
     const char *rail; /* its domain, or NULL */
     int64_t largest_transfer, receive_limit;
     uint64_t tag_mask;
-    int descriptor; /* to sleep on, or -1 */
+    bool has_descriptors; /* to sleep on, for every endpoint */
     bool uses_sockets, is_hardware;
     bool may_drop_connections; /* just after making them, and lose what has been sent on them */
     bool has_rdma;             /* the adapters write and read, with no work at the peer */
@@ -98,8 +98,9 @@ extern const struct provider {
     bool (*post)(struct transfer *transfer);
     /* Returns whether any transfer finished. */
     bool (*poll)(void);
-    /* Whether the descriptor will show the next event. If not, poll again. */
+    /* Whether the descriptors will show the next event. If not, poll again. */
     bool (*may_sleep)(void);
+    int (*get_descriptors)(struct pollfd *list); /* returns how many */
 } provider;
 
 #endif

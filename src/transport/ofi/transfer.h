@@ -6,6 +6,8 @@
 #include "transport/ofi/provider.h"
 #include <rdma/fi_endpoint.h>
 
+enum { DESCRIPTORS_PER_ENDPOINT = DESCRIPTORS_PER_TRANSPORT / ENDPOINT_LIMIT };
+
 extern struct fabric_endpoint {
     struct fi_info *offer;
     struct fid_fabric *fabric;
@@ -14,7 +16,8 @@ extern struct fabric_endpoint {
     struct fid_cq *queue;
     struct fid_wait *wait_set; /* or NULL; see needs_wait_set */
     struct fid_ep *endpoint;
-    int descriptor;
+    struct pollfd descriptors[DESCRIPTORS_PER_ENDPOINT]; /* to sleep on */
+    int descriptor_count;
     size_t inject_limit;
 } fabric_endpoints[ENDPOINT_LIMIT];
 

@@ -32,7 +32,7 @@ void sleep_use_doorbell(bool is_used)
 
 void sleep_await(struct pollfd *watched, int count, int64_t nanoseconds)
 {
-    if (!count) {
+    if (!segment.own_mailbox->doorbell[0]) {
         linux_futex_wait(&segment.own_mailbox->asleep, 1, nanoseconds);
         return;
     }

@@ -66,10 +66,11 @@ static bool poll_sockets(void)
     return has_news;
 }
 
-static int prepare_sleep(int64_t *nanoseconds)
+static int prepare_sleep(struct pollfd *watched, int64_t *nanoseconds)
 {
     (void)nanoseconds;
-    return poller_descriptor;
+    *watched = (struct pollfd){.fd = poller_descriptor, .events = POLLIN};
+    return 1;
 }
 
 static void finish(void)
