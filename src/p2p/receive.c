@@ -340,23 +340,41 @@ static void take_fragment(struct receive *receive, const struct arrival *arrival
     count_arrival(receive, fragment->bytes);
 }
 
+/* Where a fragment of the sender's arriving message goes with a plain copy, or NULL. */
+static char *place_of(const struct endpoint *sender, const struct fragment_body *fragment)
+{
+    const struct receive *receive = sender->arriving_receive;
+    return receive && lands_in_place(receive) ? span_address(&receive->data) + fragment->offset
+                                              : NULL;
+}
+
+char *receive_place_payload(const struct arrival *arrival)
+{
+    return arrival->kind == FRAME_FRAGMENT && receive_finds_sound(arrival)
+               ? place_of(endpoints[arrival->peer], arrival->body)
+               : NULL;
+}
+
 void receive_handle_fragment(const struct arrival *arrival)
 {
     const struct fragment_body *fragment = arrival->body;
     struct endpoint *endpoint = endpoints[arrival->peer];
     struct receive *receive = endpoint->arriving_receive;
     struct unexpected_message *message = endpoint->arriving_message;
+    bool is_in_place = arrival->payload == place_of(endpoint, fragment);
     endpoint->arriving_offset += fragment->bytes;
     if (endpoint->arriving_offset == endpoint->arriving_end) {
         endpoint->arriving_receive = NULL;
         endpoint->arriving_message = NULL;
     }
-    if (receive) {
+    if (!receive) {
+        memcpy(eager_part_of(message) + fragment->offset, arrival->payload, fragment->bytes);
+        extent_of(message)->arrived += fragment->bytes;
+    } else if (is_in_place) {
+        count_arrival(receive, fragment->bytes);
+    } else {
         take_fragment(receive, arrival);
-        return;
     }
-    memcpy(eager_part_of(message) + fragment->offset, arrival->payload, fragment->bytes);
-    extent_of(message)->arrived += fragment->bytes;
 }
 
 static bool is_next_fragment(const struct fragment_body *fragment, int64_t arrived, int64_t length)

@@ -97,6 +97,7 @@ bool receive_match_inline(const struct inline_body *body);
 void receive_keep_inline(const struct arrival *arrival);
 
 void receive_handle_first(const struct arrival *arrival);
+char *receive_place_payload(const struct arrival *arrival); /* see transport_place_payload */
 void receive_handle_fragment(const struct arrival *arrival);
 void receive_handle_data(const struct arrival *arrival);
 void receive_handle_ipc_handle(const struct ipc_handle_body *body);

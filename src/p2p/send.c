@@ -94,6 +94,11 @@ void send_finish(struct send *send)
 {
     const struct transport *transport = send->endpoint->channel.transport;
     list_remove(&send->link);
+    if (UNLIKELY(send->is_in_zero_copy)) {
+        send->stage = SEND_DRAINING;
+        list_append(&sends_in_bulk, &send->link);
+        return;
+    }
     if (send->claim.address)
         transport->pull->close(&send->claim);
     if (send->bulk)
@@ -129,47 +134,55 @@ static void expose(struct send *send)
     }
 }
 
-/* Sends that come in numbers keep the link busy for each other. */
-static int64_t head_start_of(const struct send *send)
+/* What a send adds to its first fragment without copying it. Sends that come in numbers keep the
+ * link busy for each other, and need none. */
+static struct bulk_memory zero_copy_part(const struct send *send)
 {
     const struct channel *channel = &send->endpoint->channel;
-    return send->owner->is_blocking && !send->envelope.collective &&
-                   send->data.bytes > channel->traits->eager_limit &&
-                   !send->data.type->is_device_type && !channel_is_congested(channel)
-               ? channel->traits->head_start
-               : 0;
+    if (LIKELY(!channel->traits->has_zero_copy) || !send->owner->is_blocking ||
+        send->envelope.collective || send->data.bytes <= send->fragment_bytes ||
+        !send->data.type->dense || channel_is_congested(channel))
+        return (struct bulk_memory){0};
+    return endpoint_bulk_memory(send->endpoint, &send->data, send->fragment_bytes,
+                                min64(send->data.bytes, LONGEST_EAGER_BYTES));
 }
 
-static void push_head_start(struct send *send, int64_t offset, int64_t bytes)
+static void end_zero_copy(void *argument, int64_t bytes)
 {
-    struct channel *channel = &send->endpoint->channel;
-    struct payload payload = {0};
-    channel_allocate(channel, bytes, &payload);
-    span_read(&send->data, offset, bytes, payload.data);
-    struct fragment_body *body = channel_reserve(channel);
-    *body = (struct fragment_body){NULL, offset, bytes};
-    channel_publish_with(channel, body, FRAME_FRAGMENT, &payload);
+    (void)bytes;
+    struct send *send = argument;
+    send->is_in_zero_copy = false;
+    if (send->stage == SEND_DRAINING)
+        send_finish(send);
 }
 
-static bool push_rts(struct send *send, struct staged *staged)
+static void push_zero_copy(struct send *send, struct bulk_memory part)
+{
+    struct fragment_body body = {NULL, send->fragment_bytes, part.bytes};
+    send->is_in_zero_copy = true;
+    channel_publish_zero_copy(&send->endpoint->channel, &body, sizeof body, FRAME_FRAGMENT, part,
+                              end_zero_copy, send);
+}
+
+static bool push_rts(struct send *send, struct staged *staged, struct bulk_memory zero_copy)
 {
     /* The first fragment travels with the RTS, to hide the round trip. But the RTS never waits for
      * a payload, or a receiver could not pull from a sender that has left MPI. */
     struct channel *channel = &send->endpoint->channel;
     int64_t bytes =
         channel_is_congested(channel) ? 0 : min64(send->data.bytes, send->fragment_bytes);
-    bytes = min64(bytes, channel->traits->rts_payload_limit);
+    if (!zero_copy.bytes)
+        bytes = min64(bytes, channel->traits->rts_payload_limit);
     if (UNLIKELY(send->data.type->is_device_type)) /* it would hold pinned memory while it waits */
         bytes = 0;
     void *frame = bytes ? stage(channel, &send->data, 0, bytes, staged) : NULL;
     if (!frame) {
-        bytes = 0;
+        bytes = zero_copy.bytes = 0;
         frame = channel_reserve(channel);
         if (!frame)
             return false;
     }
-    int64_t head_start = head_start_of(send);
-    send->sent = send->claimed = bytes + head_start;
+    send->sent = send->claimed = bytes + zero_copy.bytes;
     if (send->sent < send->data.bytes)
         expose(send);
     struct first_body *first = write_first(frame, &send->envelope, send->data.bytes, bytes);
@@ -181,8 +194,8 @@ static bool push_rts(struct send *send, struct staged *staged)
         channel_publish_with(channel, frame, FRAME_FIRST | flags_of(staged), &staged->payload);
     else
         channel_publish(channel, frame, FRAME_FIRST);
-    if (head_start)
-        push_head_start(send, bytes, head_start);
+    if (zero_copy.bytes)
+        push_zero_copy(send, zero_copy);
     send->stage = SEND_AWAITING_CTS;
     list_remove(&send->link);
     list_append(&sends_awaiting_cts, &send->link);
@@ -259,6 +272,7 @@ static bool push(struct send *send, bool more_follows)
 {
     struct endpoint *endpoint = send->endpoint;
     struct staged *staged = &(struct staged){.payload.more_follows = more_follows};
+    struct bulk_memory zero_copy = {0};
     if (send->multicast)
         staged =
             &send->multicast->fragments[send->sent / send->fragment_bytes % MULTICAST_FRAGMENTS];
@@ -274,8 +288,10 @@ static bool push(struct send *send, bool more_follows)
             return true;
         }
         send->is_rendezvous |= channel_is_congested(&endpoint->channel);
+        zero_copy = zero_copy_part(send);
+        staged->payload.more_follows |= zero_copy.bytes > 0;
         if (send->is_rendezvous)
-            return push_rts(send, staged);
+            return push_rts(send, staged, zero_copy);
     } else if (UNLIKELY(send->uses_ipc)) {
         return push_piece(send);
     } else if (send->stage == SEND_STREAMING && send->sent == send->claimed) {
@@ -283,6 +299,10 @@ static bool push(struct send *send, bool more_follows)
     }
     if (send->sent < send->claimed && !push_fragment(send, staged))
         return false;
+    if (UNLIKELY(zero_copy.bytes)) {
+        push_zero_copy(send, zero_copy);
+        send->sent += zero_copy.bytes;
+    }
     if (send->sent == send->data.bytes)
         send_finish(send);
     return true;

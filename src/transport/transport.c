@@ -10,6 +10,7 @@
     for (const struct transport *const *each = transports; *each; each++)
 
 const struct transport_traits *host_traits, *network_traits, *between_jobs_traits;
+char *(*transport_place_payload)(const struct arrival *without_payload);
 bool network_wants_polling, network_joins_gpus;
 atomic_uint transports_polled;
 

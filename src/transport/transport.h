@@ -36,9 +36,9 @@ struct transport_traits {
     int64_t eager_limit;       /* from EAGER_BYTES to LONGEST_EAGER_BYTES */
     int64_t largest_fragment;  /* that a payload can hold */
     int64_t rts_payload_limit; /* the most data that is worth sending with an RTS */
-    /* A lone send fills its wait for the CTS with a fragment of this length, if that is not 0. The
-     * transport always has room for one just after an RTS. */
-    int64_t head_start;
+    /* Whether a lone send may follow its first fragment with a zero-copy one, which then fills its
+     * wait for the CTS. */
+    bool has_zero_copy;
     int64_t (*best_fragment)(int64_t message_bytes);
     int fan_in;        /* how many peers may send to one rank at once, each at full speed */
     bool reaches_gpus; /* in bulk transfers; peers need not agree on that */
@@ -196,6 +196,11 @@ struct transport {
     void (*finish)(void);
     bool (*resume)(void); /* undoes `finish`, and returns whether it could */
 
+    /* For a frame that directly follows another, and needs no room of its own. Its payload is the
+     * caller's memory, up to LONGEST_EAGER_BYTES, which is in use until the handler is called. */
+    void (*publish_zero_copy)(struct channel *, const void *body, size_t body_bytes, unsigned kind,
+                              struct bulk_memory, bulk_handler *handler, void *argument);
+
     /* Whether a payload that another channel has just been sent can go to this one too. */
     bool (*can_share)(struct channel *, const struct payload *);
     void (*want_room)(struct channel *); /* has the peer wake us when it next makes some */
@@ -225,6 +230,10 @@ struct transport {
 /* The first that reaches a peer carries its frames. NULL ends the table. */
 enum { TRANSPORT_LIMIT = 8, DESCRIPTORS_PER_TRANSPORT = 8 };
 extern const struct transport *const transports[];
+
+/* A hook for a zero-copy frame, once all before it have been taken. It returns where the payload
+ * belongs, or NULL. The frame arrives when that is there, or in memory of the transport's. */
+extern char *(*transport_place_payload)(const struct arrival *without_payload);
 
 void transports_start(bool is_for_session);
 void transports_finish(void);
@@ -327,6 +336,16 @@ static inline void channel_publish_with(struct channel *channel, void *body, uns
 {
     channel->traffic += frame_kind_is_traffic(kind);
     channel->transport->publish(channel, body, kind, payload);
+}
+
+static inline void channel_publish_zero_copy(struct channel *channel, const void *body,
+                                             size_t body_bytes, unsigned kind,
+                                             struct bulk_memory payload, bulk_handler *handler,
+                                             void *argument)
+{
+    channel->traffic += frame_kind_is_traffic(kind);
+    channel->transport->publish_zero_copy(channel, body, body_bytes, kind, payload, handler,
+                                          argument);
 }
 
 static inline bool channel_is_congested(const struct channel *channel)

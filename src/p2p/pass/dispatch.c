@@ -266,6 +266,7 @@ void dispatch_start(bool is_for_session)
                                                            prepare_to_watch, count_unexpected};
     wait_protocol = (struct wait_protocol){make_plain_pass, make_timed_pass, make_patient_pass,
                                            want_room, spin_time};
+    transport_place_payload = receive_place_payload;
     transports_start(is_for_session);
     endpoints_start();
 }

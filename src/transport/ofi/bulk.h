@@ -1,5 +1,5 @@
 /* Bulk transfers as tagged messages. The receiver posts its buffer under tags of its choice and
- * grants them to the sender, so no data ever arrives unexpected. */
+ * grants them to the sender, so none of its data arrives unexpected. */
 #ifndef TRANSPORT_OFI_BULK_H
 #define TRANSPORT_OFI_BULK_H
 

@@ -200,7 +200,8 @@ static struct transport_traits traits_of(const struct fi_info *offer)
     const struct provider_kind *kind = libfabric_kind_of(offer);
     const struct fabric_costs *costs = kind->costs;
     struct transport_traits traits = record_traits;
-    traits.head_start = kind->uses_sockets ? RECORD_STREAM_BYTES : 0;
+    /* It takes a provider that keeps messages in order, and needs no memory registered. */
+    traits.has_zero_copy = is_plain_tcp(offer) && !(offer->domain_attr->mr_mode & FI_MR_LOCAL);
     traits.reaches_gpus = kind->has_rdma && offer->caps & FI_HMEM;
     if (!costs)
         return traits;

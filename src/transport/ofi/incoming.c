@@ -4,6 +4,8 @@
 #include "bootstrap/placement.h"
 #include "transport/ofi/outgoing.h"
 #include "transport/ofi/provider_thread.h"
+#include "transport/ofi/zero_copy.h"
+#include <stdlib.h>
 
 enum { FEWEST_PACKETS = 16, MOST_PACKETS = 128 };
 
@@ -11,16 +13,14 @@ static int64_t packet_count;
 static struct link arrived = LIST_INITIALIZER(arrived), spent = LIST_INITIALIZER(spent);
 static atomic_int arrived_count; /* to be read without the lock */
 
-static struct {
-    struct packet *packet; /* or NULL */
-    struct remote_peer *remote;
-    int64_t offset;
-} reading;
+static struct packet *reading; /* or NULL; it changes under the lock */
 
 /* An outsider can cause a failure here, and a peer of ours hears of its own. */
 static void finish_packet(struct transfer *transfer, const char *failure)
 {
-    bool is_kept = !failure && packet_is_sound((struct packet *)transfer);
+    struct packet *packet = (struct packet *)transfer;
+    bool is_kept = !failure && packet_is_sound(packet);
+    packet->bytes_read = sizeof packet->header;
     list_append(is_kept ? &arrived : &spent, &transfer->link);
     arrived_count += is_kept;
 }
@@ -66,45 +66,109 @@ void incoming_repost(void)
     }
 }
 
-static void turn_to_next_packet(void)
+static void post_landing(struct packet *packet, char *place_or_null)
 {
-    provider_lock();
-    if (reading.packet)
-        list_append(&spent, &reading.packet->transfer.link);
-    reading.packet = NULL;
+    if (packet->header.zero_copy_bytes && !packet->landing)
+        zero_copy_land(packet, place_or_null);
+}
+
+void incoming_clear_sockets(void)
+{
+    if (reading)
+        post_landing(reading, NULL);
+    LIST_FOR_EACH(link, &arrived)
+        post_landing(packet_of(link), NULL);
+}
+
+static bool is_landing(const struct packet *packet)
+{
+    return packet->landing && !packet->landing->has_landed;
+}
+
+static void spend(struct packet *packet)
+{
+    free(packet->landing);
+    packet->landing = NULL;
+    list_append(&spent, &packet->transfer.link);
+}
+
+/* With the lock. */
+static struct packet *take_next_packet(void)
+{
     LIST_FOR_EACH(link, &arrived) {
         struct packet *packet = packet_of(link);
         struct remote_peer *remote = remote_peer_of((int)packet->header.sender);
         int32_t early_by = (int32_t)(packet->header.sequence - remote->expected);
-        if (early_by > 0 && !remote->has_died)
+        if ((early_by > 0 && !remote->has_died) || is_landing(packet))
             continue;
         list_remove(link);
         arrived_count--;
         if (early_by < 0 || remote->has_died) { /* a first packet may come twice */
-            list_append(&spent, link);
+            spend(packet);
             continue;
         }
-        remote->expected++;
-        reading.packet = packet;
-        reading.remote = remote;
-        reading.offset = sizeof packet->header;
-        if (UNLIKELY(!remote->has_written) && reading.offset < packet->transfer.bytes)
-            reading.offset +=
-                remote_peer_read_introduction(remote, packet_record_at(packet, reading.offset));
-        break;
+        packet->remote = remote;
+        if (UNLIKELY(!remote->has_written) && packet->bytes_read < packet->transfer.bytes)
+            packet->bytes_read +=
+                remote_peer_read_introduction(remote, packet_record_at(packet, packet->bytes_read));
+        return packet;
+    }
+    return NULL;
+}
+
+static void turn_to_next_packet(void)
+{
+    provider_lock();
+    if (reading) {
+        reading->remote->expected++;
+        spend(reading);
+    }
+    reading = take_next_packet();
+    provider_unlock();
+}
+
+/* If the payload is yet to come, the packet goes back among those that have arrived. So its
+ * sender's later ones wait behind it, and other peers' go ahead. */
+static bool take_zero_copy_payload(struct arrival *arrival)
+{
+    arrival->payload_bytes = reading->header.zero_copy_bytes;
+    char *place = transport_place_payload(arrival);
+    provider_lock();
+    post_landing(reading, place);
+    arrival->payload = reading->landing->transfer.data;
+    if (is_landing(reading)) {
+        list_append(&arrived, &reading->transfer.link);
+        arrived_count++;
+        reading = NULL;
     }
     provider_unlock();
+    return reading;
+}
+
+/* Returns false if the record's payload is yet to come. */
+static bool read_record(struct arrival *arrival)
+{
+    struct remote_peer *remote = reading->remote;
+    unsigned traffic = remote->traffic;
+    int64_t end = reading->bytes_read + record_read(packet_record_at(reading, reading->bytes_read),
+                                                    remote->rank, &traffic, arrival);
+    if (UNLIKELY(reading->header.zero_copy_bytes) && end == reading->transfer.bytes &&
+        !take_zero_copy_payload(arrival))
+        return false;
+    reading->bytes_read = end;
+    remote->traffic = traffic;
+    return true;
 }
 
 bool incoming_receive(struct arrival *arrival)
 {
-    while (!reading.packet || reading.offset == reading.packet->transfer.bytes) {
-        if (reading.packet || arrived_count)
-            turn_to_next_packet();
-        if (!reading.packet)
-            return false;
-    }
-    reading.offset += record_read(packet_record_at(reading.packet, reading.offset),
-                                  reading.remote->rank, &reading.remote->traffic, arrival);
+    do {
+        while (!reading || reading->bytes_read == reading->transfer.bytes) {
+            if (reading || arrived_count)
+                turn_to_next_packet();
+            if (!reading)
+                return false;
+        }
+    } while (!read_record(arrival));
     return true;
 }

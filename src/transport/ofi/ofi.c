@@ -14,6 +14,7 @@
 #include "transport/ofi/peer_error.h"
 #include "transport/ofi/provider_thread.h"
 #include "transport/ofi/rdma.h"
+#include "transport/ofi/zero_copy.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,7 +65,7 @@ static const struct interface *share_route(void)
 
 static bool is_busy(void)
 {
-    return outgoing_is_busy() || bulks_under_way || rdma_under_way;
+    return outgoing_is_busy() || bulks_under_way || zero_copies_under_way || rdma_under_way;
 }
 
 static bool advance(void)
@@ -77,6 +78,8 @@ static bool advance(void)
 static void make_progress(void)
 {
     bool has_finished_any = !was_polled && advance();
+    if (!was_polled)
+        incoming_clear_sockets();
     if (has_finished_any) {
         has_news = true;
         transport_wake();
@@ -262,6 +265,7 @@ static bool poll_and_deliver(void)
 {
     poll_provider();
     bool has_moved = bulks_deliver();
+    has_moved |= zero_copies_deliver();
     return rdma_deliver() || has_moved;
 }
 
@@ -326,6 +330,7 @@ const struct transport ofi_transport = {
     .allocate = outgoing_allocate,
     .reserve = reserve,
     .publish = outgoing_publish,
+    .publish_zero_copy = zero_copy_publish,
     .start = start,
     .finish = finish,
     .resume = resume,

@@ -147,7 +147,9 @@ static bool post_to(struct remote_peer *remote, struct transfer *transfer)
 bool outgoing_post(struct transfer *transfer)
 {
     bool is_taken =
-        post_to(CONTAINER_OF(transfer->peer, struct remote_peer, destination), transfer);
+        transfer->peer
+            ? post_to(CONTAINER_OF(transfer->peer, struct remote_peer, destination), transfer)
+            : provider.post(transfer);
     if (!is_taken)
         list_append(&refused, &transfer->link);
     return is_taken;
@@ -236,6 +238,7 @@ static struct packet *add_packet(struct remote_peer *remote, int64_t capacity)
     packet->header.secret = job_secret;
     packet->header.sender = job.rank;
     packet->header.sequence = remote->sequence++;
+    packet->header.zero_copy_bytes = 0;
     if (UNLIKELY(!remote->is_introduced))
         add_introduction(packet);
     join_backlog(remote);
@@ -324,7 +327,9 @@ void outgoing_publish(struct channel *channel, void *body, unsigned kind,
     remote->burst = burst;
     if (payload && payload->bytes >= HELD_BYTES) /* so that the end of its message is not held */
         remote->in_burst = 0;
-    if ((more_follows || remote->in_burst > UNHELD_FRAMES) && packet->transfer.bytes < HELD_BYTES) {
+    bool is_continued = more_follows && payload && payload->starts_many;
+    if (is_continued || ((more_follows || remote->in_burst > UNHELD_FRAMES) &&
+                         packet->transfer.bytes < HELD_BYTES)) {
         provider_thread_call(more_follows ? PACE_WATCHFUL : PACE_HURRIED);
         last_published = now;
     } else {
@@ -333,4 +338,21 @@ void outgoing_publish(struct channel *channel, void *body, unsigned kind,
         last_published = linux_now();
     }
     provider_unlock();
+}
+
+struct packet *outgoing_end_packet(struct remote_peer *remote, const void *body, unsigned kind)
+{
+    struct packet *packet = packet_with_room(remote, 0, false);
+    if (!packet->header.sequence) /* the first one may arrive twice */
+        packet = add_packet(remote, SMALL_PACKET_BYTES);
+    packet->transfer.bytes += record_write(next_record(packet), body, kind, NULL);
+    return packet;
+}
+
+void outgoing_post_in_order(struct packet *made_up)
+{
+    struct remote_peer *remote = made_up->remote;
+    list_append(&remote->unposted, &made_up->transfer.link);
+    flush(remote);
+    provider_thread_call(list_is_empty(&remote->unposted) ? PACE_WATCHFUL : PACE_HURRIED);
 }

@@ -57,11 +57,16 @@ void outgoing_publish(struct channel *channel, void *body, unsigned kind,
 void outgoing_lock_with_address(struct remote_peer *remote);
 
 /* These need the provider's lock. The first is for a transfer that is not a packet, to a remote
- * peer's `destination`, and returns whether the provider has taken it yet. Flushing posts what has
- * been held back or refused. */
+ * peer's `destination` or from any, and returns whether the provider has taken it yet. Flushing
+ * posts what has been held back or refused. */
 bool outgoing_post(struct transfer *transfer);
 void outgoing_flush(void);
 bool outgoing_is_busy(void);
+
+/* With the lock, and after a frame has been published. The first adds a frame with no payload, and
+ * returns its packet. The second sends that packet, and next the transfer of a made-up one. */
+struct packet *outgoing_end_packet(struct remote_peer *remote, const void *body, unsigned kind);
+void outgoing_post_in_order(struct packet *made_up);
 
 /* With the lock too. The provider may keep the packets that it has, but they no longer count. */
 void outgoing_give_up(struct remote_peer *remote);

@@ -52,7 +52,8 @@ bool packet_is_sound(struct packet *packet)
 {
     int64_t offset = sizeof packet->header, end = packet->transfer.bytes;
     if (end < offset || !secrets_are_equal(&packet->header.secret, &job_secret) ||
-        packet->header.sender >= (uint32_t)job.size)
+        packet->header.sender >= (uint32_t)job.size ||
+        packet->header.zero_copy_bytes > LONGEST_EAGER_BYTES)
         return false;
     while (offset + (int64_t)sizeof(struct record) <= end) {
         const struct record *record = packet_record_at(packet, offset);
@@ -60,7 +61,8 @@ bool packet_is_sound(struct packet *packet)
             return false;
         offset += record_bytes(record->payload_bytes, record->body_bytes);
     }
-    return offset == end;
+    return offset == end &&
+           (end > (int64_t)sizeof packet->header || !packet->header.zero_copy_bytes);
 }
 
 void packets_unregister(void)

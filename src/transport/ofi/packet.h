@@ -14,14 +14,17 @@ extern struct secret job_secret; /* which every packet must show */
 struct packet_header {
     _Alignas(RECORD_ALIGNMENT) struct secret secret;
     uint32_t sender;
-    uint32_t sequence; /* providers match messages in order, but may finish them out of it */
+    uint32_t sequence;        /* providers match messages in order, but may finish them out of it */
+    uint32_t zero_copy_bytes; /* of the last record's payload, if that follows; see zero_copy.h */
 };
 
 struct packet {
     struct transfer transfer; /* whose `bytes` are those in use, from the header on */
     struct region region;
     int64_t capacity;
-    struct remote_peer *remote; /* to which it goes */
+    struct remote_peer *remote; /* to which it goes, or from which it is being read */
+    int64_t bytes_read;         /* of one that has arrived */
+    struct landing *landing;    /* of its zero-copy payload, once that is posted */
     struct packet_header header;
 };
 
