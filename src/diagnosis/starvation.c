@@ -7,8 +7,9 @@
 
 enum {
     SEARCH_PERIOD = 20 * MILLISECOND,
-    LONGEST_GAP =
-        200 * MILLISECOND /* between looks; the rest of a longer one was spent computing */
+    /* Between looks. The rest of a longer gap was spent computing, or without a core. */
+    LONGEST_FIRST_GAP = 2 * MILLISECOND,
+    LONGEST_GAP = 200 * MILLISECOND
 };
 
 enum need { NEED_UNSEEN, NEED_POSSIBLE, NEED_CERTAIN };
@@ -78,9 +79,10 @@ bool starvation_examine(enum starved_activity activity)
     if (LIKELY(list_is_empty(&flow.withheld)))
         return false;
     int64_t now = linux_now();
-    /* The first look only starts the clock. */
+    /* The first look only starts the clock, and only a run of looks makes long gaps count. */
+    int64_t longest = min64(LONGEST_FIRST_GAP + 2 * flow.starved_for, LONGEST_GAP);
     has_heard_of_need &= flow.starved_for > 0;
-    flow.starved_for += flow.starved_for ? min64(now - last_look, LONGEST_GAP) : 1;
+    flow.starved_for += flow.starved_for ? min64(now - last_look, longest) : 1;
     last_look = now;
 
     struct search search = survey();
@@ -94,7 +96,6 @@ bool starvation_examine(enum starved_activity activity)
         pass_on(&search.awaited, job.rank);
     rank_set_clear(&search.awaited);
 
-    /* A rank that has only lost its core for a moment has earned little, and gets little. */
     int64_t earned =
         FLOW_BUDGET + growth[search.need] * (flow.starved_for / MILLISECOND) - flow.unexpected;
     if (earned < 0)

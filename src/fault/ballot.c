@@ -19,8 +19,10 @@ static int compare_deaths(const void *left, const void *right)
 struct ballot *ballot_with_deaths(const struct ballot *own, struct comm *comm, int acknowledged)
 {
     int count = comm_review(comm)->dead;
-    struct group *dead = comm_dead_group(comm, count);
     struct ballot *ballot = ballot_new(own, count);
+    if (!count)
+        return ballot;
+    struct group *dead = comm_dead_group(comm, count);
     for (int i = 0; i < count; i++)
         ballot->deaths[ballot->death_count++] = (struct ballot_death){
             group_rank_of(comm->group, group_peer(dead, i)), i < acknowledged};

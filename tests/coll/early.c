@@ -4,7 +4,7 @@
  * ranks: 3
  * env: TUTTI_CORES=1
  */
-#include "test.h"
+#include "counter.h"
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -24,20 +24,6 @@ static void meet(void)
         sched_yield();
 }
 
-static unsigned long long unexpected_messages(void)
-{
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-    unsigned long long count;
-    int index;
-    CHECK_OK(MPI_T_pvar_get_index("unexpected_messages", MPI_T_PVAR_CLASS_LEVEL, &index));
-    CHECK_OK(MPI_T_pvar_session_create(&session));
-    CHECK_OK(MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &(int){0}));
-    CHECK_OK(MPI_T_pvar_read(session, handle, &count));
-    CHECK_OK(MPI_T_pvar_session_free(&session));
-    return count;
-}
-
 /* Rank 0 awaits a short message from `sender`, with the broadcast's data waiting already. */
 static void receive_before_broadcast(int sender)
 {
@@ -53,7 +39,7 @@ static void receive_before_broadcast(int sender)
     meet();
     if (rank == 0) {
         MPI_Recv(NULL, 0, MPI_INT, sender, 0, WORLD, MPI_STATUS_IGNORE);
-        CHECK_EQ(unexpected_messages(), sender == ROOT);
+        CHECK_EQ(counter_finish(counter_of_unexpected_messages()), sender == ROOT);
     }
     if (rank != ROOT)
         MPI_Ibcast(numbers, COUNT, MPI_INT, ROOT, WORLD, &request);
@@ -67,7 +53,6 @@ int main(void)
 {
     MPI_Win window;
     MPI_Init(NULL, NULL);
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
     MPI_Win_allocate_shared(sizeof *arrivals, 1, MPI_INFO_NULL, WORLD, &arrivals, &window);
     *arrivals = 0;
     MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, &arrivals);
@@ -76,6 +61,5 @@ int main(void)
     receive_before_broadcast(ROOT + 1);
     receive_before_broadcast(ROOT);
     MPI_Win_free(&window);
-    MPI_T_finalize();
     return MPI_Finalize();
 }

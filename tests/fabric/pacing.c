@@ -96,7 +96,9 @@ int main(void)
         struct receiver receivers[MOST_RANKS];
         for (int rank = 0; rank < MOST_RANKS; rank++)
             receivers[rank].pacing = (struct pacing){.link = &shared, .host = 1};
-        now = free_at = 0;
+        now = free_at = SECOND;
+        /* Even a rank that polls seldom has seen one round trip as it is. */
+        pacing_note_arrival(&receivers->pacing, PROBE_BYTES, now - link->round_trip, now);
         transfer(link, receivers);
         double share = LENGTH * link->byte_time / (double)transfer(link, receivers);
         printf("link %zu: %.0f%% full, with up to %lld bytes under way\n", i, 100 * share,

@@ -3,6 +3,7 @@
  *
  * ranks: 3 3@3
  */
+#include "counter.h"
 #include "message.h"
 
 enum {
@@ -16,15 +17,7 @@ enum {
 
 enum way { BLOCKING, WAITED_FOR, FREED, BUFFERED };
 
-static MPI_T_pvar_session session;
-static MPI_T_pvar_handle unexpected;
-
-static long long unexpected_messages(void)
-{
-    unsigned long long count;
-    CHECK_OK(MPI_T_pvar_read(session, unexpected, &count));
-    return (long long)count;
-}
+static struct counter unexpected;
 
 static void flood(enum way way)
 {
@@ -63,12 +56,12 @@ static void slow_receiver(enum way way)
     MPI_Request idle;
     int taken = 0, flag;
     MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, TAG_IDLE, WORLD, &idle);
-    for (int past = 0; past < 500 && taken + unexpected_messages() < FLOOD; taken++) {
+    for (int past = 0; past < 500 && taken + counter_read(unexpected) < FLOOD; taken++) {
         take_flood(taken, taken + 1);
         for (int i = 0; i < 4; i++)
             MPI_Test(&idle, &flag, MPI_STATUS_IGNORE);
-        past += unexpected_messages() > BUDGET;
-        CHECK_MSG(unexpected_messages() < MOST_HELD, "way %d is not held back", way);
+        past += counter_read(unexpected) > BUDGET;
+        CHECK_MSG(counter_read(unexpected) < MOST_HELD, "way %d is not held back", way);
     }
     take_flood(taken, FLOOD);
     MPI_Cancel(&idle);
@@ -89,7 +82,7 @@ static void wait_for_straggler(void)
         message_send(SMALL, 2, TAG_IDLE);
         RECEIVE_MESSAGE(SMALL, 2, TAG_IDLE);
         RECEIVE_MESSAGE(SMALL, 2, TAG_AFTER);
-        CHECK(unexpected_messages() < MOST_HELD);
+        CHECK(counter_read(unexpected) < MOST_HELD);
         take_flood(0, FLOOD);
     }
 }
@@ -152,12 +145,8 @@ static void own_backlog(enum way way)
 
 int main(void)
 {
-    int index;
     p2p_init(MPI_THREAD_SINGLE);
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
-    MPI_T_pvar_get_index("unexpected_messages", MPI_T_PVAR_CLASS_LEVEL, &index);
-    MPI_T_pvar_session_create(&session);
-    CHECK_OK(MPI_T_pvar_handle_alloc(session, index, NULL, &unexpected, &(int){0}));
+    unexpected = counter_of_unexpected_messages();
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
 
     for (enum way way = BLOCKING; way <= BUFFERED; way++) {
@@ -175,7 +164,6 @@ int main(void)
     serve_until_told();
 
     MPI_Buffer_detach(&(void *){NULL}, &(int){0});
-    MPI_T_pvar_session_free(&session);
-    MPI_T_finalize();
+    counter_finish(unexpected);
     return p2p_finalize();
 }

@@ -4,6 +4,7 @@
  * ranks: 3
  * env: TUTTI_CORES=64
  */
+#include "counter.h"
 #include "message.h"
 
 enum { ROUNDS = 60, STREAM = 20000, MOST_KEPT = 64 };
@@ -39,12 +40,7 @@ static void any_source_gets_what_was_probed(void)
 /* The queue holds a sender back, so its messages do not pile up at a slow receiver. */
 static void slow_receiver_keeps_few(int source)
 {
-    int index, count;
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-    MPI_T_pvar_get_index("unexpected_messages", MPI_T_PVAR_CLASS_LEVEL, &index);
-    MPI_T_pvar_session_create(&session);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
+    struct counter unexpected = counter_of_unexpected_messages();
     MPI_Barrier(WORLD);
     for (int number = 0, found; number < STREAM; number++) {
         if (rank == 1)
@@ -55,11 +51,10 @@ static void slow_receiver_keeps_few(int source)
             stay_outside_mpi(1);
         MPI_Recv(&found, 1, MPI_INT, source, 0, WORLD, MPI_STATUS_IGNORE);
         CHECK_EQ(found, number);
-        unsigned long long kept;
-        MPI_T_pvar_read(session, handle, &kept);
-        CHECK_MSG(kept <= MOST_KEPT, "%llu messages are kept", kept);
+        long long kept = counter_read(unexpected);
+        CHECK_MSG(kept <= MOST_KEPT, "%lld messages are kept", kept);
     }
-    MPI_T_pvar_session_free(&session);
+    counter_finish(unexpected);
 }
 
 /* A receive that is posted already takes the first message, though a later call sees it first. */
@@ -91,11 +86,9 @@ static void posted_receive_comes_first(void)
 int main(void)
 {
     p2p_init(MPI_THREAD_SINGLE);
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
     any_source_gets_what_was_probed();
     posted_receive_comes_first();
     slow_receiver_keeps_few(1);
     slow_receiver_keeps_few(MPI_ANY_SOURCE);
-    MPI_T_finalize();
     return p2p_finalize();
 }

@@ -11,6 +11,7 @@ enum {
     PIECE_TIME = 1 * MILLISECOND,
     MOST_GROWTH = 8,
     CONVINCING_RUN = 4,
+    PAIR_GAP = PIECE_TIME / 16, /* between two pieces that were found together */
     /* A piece that is too long for a mere burst, and comes at 1 Gbit/s from its grant on, shows a
      * link whose queues are soon empty. */
     BURST_BYTES = 256 * 1024,
@@ -81,14 +82,29 @@ static void propose(struct pacing *pacing, int64_t fitting)
     }
 }
 
+/* A rank that keeps finding both pieces at once polls too seldom for their size. The link is idle
+ * meanwhile, and no gap shows its rate. */
+static void watch_for_pairs(struct pacing *pacing, bool ends_pair)
+{
+    if (ends_pair || !pacing->has_ended_pair)
+        pacing->pairs = ends_pair ? pacing->pairs + 1 : 0;
+    pacing->has_ended_pair = ends_pair;
+    if (pacing->pairs == CONVINCING_RUN) {
+        pacing->piece_bytes =
+            min64(2 * pacing_piece_bytes(pacing), LONGEST_PIECE_BYTES) * sharers(pacing);
+        pacing->pairs = 0;
+    }
+}
+
 void pacing_note_arrival(struct pacing *pacing, int64_t bytes, int64_t granted_at, int64_t now)
 {
-    int64_t took = now - granted_at;
+    int64_t took = now - granted_at, gap = now - pacing->last_arrival;
     note_round_trip(pacing, took);
     /* A piece that was granted after the last arrival may have found its sender away. */
     bool shows_rate = bytes > PROBE_BYTES && granted_at <= pacing->last_arrival;
     pacing->is_fast |= bytes >= BURST_BYTES && took <= bytes * FAST_BYTE_TIME;
     if (shows_rate)
-        propose(pacing, fitting_bytes(pacing, bytes, took, now - pacing->last_arrival));
+        propose(pacing, fitting_bytes(pacing, bytes, took, gap));
+    watch_for_pairs(pacing, shows_rate && gap * sharers(pacing) < PAIR_GAP);
     pacing->last_arrival = now;
 }

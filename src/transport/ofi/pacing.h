@@ -28,6 +28,8 @@ struct pacing {
      * any of them asked for. */
     int run;
     int64_t proposal;
+    int pairs;           /* of pieces in a row that were found together */
+    bool has_ended_pair; /* the last piece */
 };
 
 void pacing_begin_bulk(const struct pacing *pacing);
