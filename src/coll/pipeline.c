@@ -6,6 +6,7 @@
 #include "coll/scratch.h"
 #include "diagnosis/abandon.h"
 #include "object/hosts.h"
+#include "progress/wait.h"
 #include "transport/transport.h"
 
 enum {
@@ -122,6 +123,7 @@ static void drive(struct pipeline *pipeline, const struct request *advancing)
     pipeline->is_driven = true;
     while (finish_tick(pipeline, advancing)) {
         if (!pipeline->begin && !pipeline->under_way) {
+            wait_pipelines--;
             request_finish_part(&pipeline->call->request);
             return;
         }
@@ -144,5 +146,6 @@ void pipeline_run(struct coll *coll, int lag, pipeline_begin *begin, coll_step *
         list_init(&due[tick]);
     list_init(&pipeline->spare);
     coll->request.pending++;
+    wait_pipelines++;
     drive(pipeline, NULL);
 }

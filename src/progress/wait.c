@@ -22,6 +22,8 @@ enum {
     SHARED_TURNS = 16,
     YIELD_TIME = 3 * MILLISECOND,
     FIRST_SLEEP = 200 * MICROSECOND,
+    /* For a rank that sleeps very often. Past the kernel's next tick, a sleep sets no timer. */
+    FIRST_FREQUENT_SLEEP = 10 * MILLISECOND,
     LONGEST_SLEEP = 100 * MILLISECOND,
     TEST_PASS_LIMIT = 1024 /* so that a test returns under a flood */
 };
@@ -48,6 +50,7 @@ struct wait_watcher wait_watcher;
 bool wait_has_news;
 uint64_t wait_sleeps;
 unsigned wait_silent_work;
+int wait_pipelines;
 
 static const struct call *poller; /* names the thread that polls, or is NULL */
 /* Whether two have ever waited at once. Then the poller may be keeping one from its core. */
@@ -173,16 +176,19 @@ static NO_INLINE void pass_time(struct lull *lull)
         return;
     }
     int64_t now = linux_now();
+    /* A pipeline has enough in flight to hide a wake-up, and further turns would only take the core
+     * from the ranks that feed the links. */
+    bool awaits_links = wait_pipelines && this_host.is_oversubscribed;
     if (!lull->began) {
         lull->began = now;
-        lull->next_sleep = FIRST_SLEEP;
+        lull->next_sleep = awaits_links ? FIRST_FREQUENT_SLEEP : FIRST_SLEEP;
     }
     lull->length = now - lull->began;
     if (!this_host.is_oversubscribed &&
         lull->length < (threads_have_met ? SHARED_SPIN_TIME : SPIN_TIME))
         return;
     bool has_external_load = external_load_is_present(now);
-    bool is_drowsy = lull->length >= YIELD_TIME || has_external_load;
+    bool is_drowsy = lull->length >= YIELD_TIME || has_external_load || awaits_links;
     if (is_drowsy && may_sleep(has_external_load)) {
         doze(lull, true);
     } else if (is_drowsy && now >= lull->next_doze) {

@@ -28,6 +28,7 @@ extern struct wait_watcher {
 
 extern bool wait_has_news;   /* something has come that is for the watcher, and is no progress */
 extern uint64_t wait_sleeps; /* ever */
+extern int wait_pipelines;   /* the long collectives that are under way between hosts */
 
 /* Goes up when the program gets work done that takes no message, as on a window in shared memory.
  */
