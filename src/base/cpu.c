@@ -6,6 +6,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+enum { ALWAYS_CACHED_BYTES = 1 << 20 };
+
 int cpu_vector_width = 16;
 int64_t cpu_least_fetched = INT64_MAX;
 
@@ -114,7 +116,7 @@ void cpu_copy_past_caches(char *to, const char *from, int64_t bytes)
 bool cpu_outgrows_caches(int64_t bytes, int ranks_per_cache)
 {
     static int64_t cache_bytes;
-    if (bytes <= CPU_ALWAYS_CACHED)
+    if (bytes <= ALWAYS_CACHED_BYTES)
         return false;
     if (!cache_bytes)
         cache_bytes = linux_cache_bytes() | 1;

@@ -69,7 +69,6 @@ void cpu_copy_from_afar(char *to, const char *from, int64_t bytes);
 
 /* Whether a message is too long to stay in the caches. Writing it straight to memory then saves
  * reading the lines that it replaces. */
-enum { CPU_ALWAYS_CACHED = 1 << 20 };
 bool cpu_outgrows_caches(int64_t bytes, int ranks_per_cache);
 void cpu_copy_past_caches(char *to, const char *from, int64_t bytes);
 

@@ -51,6 +51,10 @@ static ALWAYS_INLINE void copy_bytes(char *to, const char *from, int64_t bytes)
     }
 }
 
+/* Past the size of a core's cache, the C library may give up the processor's string copy for a loop
+ * that first fetches each line that it overwrites. So a long copy goes in steps. */
+enum { STRING_COPY_BYTES = 256 * 1024 };
+
 void move_long_bytes(char *to, const char *from, int64_t bytes);
 
 /* memmove, for the whole of a transfer, which may be too long for the caches. */
@@ -58,7 +62,7 @@ static ALWAYS_INLINE void move_bytes(char *to, const char *from, int64_t bytes)
 {
     if (bytes <= 16)
         copy_bytes(to, from, bytes);
-    else if (LIKELY(bytes <= CPU_ALWAYS_CACHED))
+    else if (LIKELY(bytes <= STRING_COPY_BYTES))
         memmove(to, from, bytes);
     else
         move_long_bytes(to, from, bytes);
