@@ -53,6 +53,12 @@ static ALWAYS_INLINE void peek_observe(const struct frame *frame)
         observe_frame_from(frame_sender(frame));
 }
 
+static ALWAYS_INLINE void peek_prepare_answer(const struct reader *reader,
+                                              const struct frame *frame)
+{
+    reader_prepare_answer(reader, frame->kind == FRAME_INLINE ? inline_body_bytes(frame->body) : 0);
+}
+
 /* A collective's part of a longer call has an envelope for all of it, and so is not whole. */
 static ALWAYS_INLINE const char *peek_whole_data(const struct frame *frame)
 {
@@ -93,7 +99,7 @@ static ALWAYS_INLINE enum peek_result peek_ring(const struct endpoint *sender,
         observe_pass(false);
         return PEEK_NOTHING;
     }
-    reader_prepare_answer(reader, frame->kind == FRAME_INLINE ? inline_body_bytes(frame->body) : 0);
+    peek_prepare_answer(reader, frame);
     peek_observe(frame);
     *peeked = (struct peeked){(const struct envelope *)frame->body, peek_whole_data(frame), reader};
     return LIKELY(frame->kind == FRAME_INLINE) || frame->kind == FRAME_FIRST ? PEEK_MESSAGE

@@ -116,8 +116,9 @@ static ALWAYS_INLINE bool read_rings(bool is_timed, bool is_patient)
             continue;
         if (is_timed)
             peek_observe(frame);
-        if (kind == FRAME_INLINE && match_receives.length <= 1) /* the wait is probably over */
-            reader_prepare_answer(reader, inline_body_bytes(frame->body));
+        /* With one receive left, the wait is probably over. */
+        if ((kind == FRAME_INLINE || kind == FRAME_FIRST) && match_receives.length <= 1)
+            peek_prepare_answer(reader, frame);
         if (UNLIKELY(kind != FRAME_INLINE || !receive_match_inline((const void *)frame->body))) {
             if (UNLIKELY(kind == FRAME_OF_TRANSPORT)) {
                 readers_take_notice(reader--, frame);
