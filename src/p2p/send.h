@@ -9,10 +9,10 @@
 /* A send that did not go out at once. */
 struct send {
     struct link link; /* in one of its endpoint's lists, or in one of the two below */
+    /* A send drains if all that is left of it is a zero-copy fragment. */
     enum { SEND_UNSTARTED, SEND_EAGER, SEND_AWAITING_CTS, SEND_STREAMING, SEND_DRAINING } stage;
     bool is_rendezvous;
-    bool is_in_zero_copy;     /* the transport still reads the data; a send that is otherwise over
-                                 drains */
+    bool is_in_zero_copy;     /* the transport still reads the data */
     bool is_being_recalled;   /* see cancel_recall */
     bool is_on_gpu, uses_ipc; /* see device.h */
     unsigned first_frame;     /* see struct departure */
