@@ -361,7 +361,7 @@ void receive_handle_fragment(const struct arrival *arrival)
     struct endpoint *endpoint = endpoints[arrival->peer];
     struct receive *receive = endpoint->arriving_receive;
     struct unexpected_message *message = endpoint->arriving_message;
-    bool is_in_place = arrival->payload == place_of(endpoint, fragment);
+    const char *place = place_of(endpoint, fragment);
     endpoint->arriving_offset += fragment->bytes;
     if (endpoint->arriving_offset == endpoint->arriving_end) {
         endpoint->arriving_receive = NULL;
@@ -370,7 +370,7 @@ void receive_handle_fragment(const struct arrival *arrival)
     if (!receive) {
         memcpy(eager_part_of(message) + fragment->offset, arrival->payload, fragment->bytes);
         extent_of(message)->arrived += fragment->bytes;
-    } else if (is_in_place) {
+    } else if (place && arrival->payload == place) {
         count_arrival(receive, fragment->bytes);
     } else {
         take_fragment(receive, arrival);

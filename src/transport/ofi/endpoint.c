@@ -24,7 +24,7 @@ enum {
     LARGEST_UNIVERSE = 4096,
     /* It posts 128 buffers of 16 KB for each peer, or 4,096 that all share. */
     LEAST_RANKS_TO_SHARE_RECEIVES = 33,
-    FIRST_WAIT_MILLISECONDS = 1 /* a wait of 0 returns before it has begun */
+    MOST_FIRST_WAITS = 16
 };
 
 /* Providers take these only from the environment. The user's own values hold. */
@@ -107,15 +107,22 @@ static int64_t queue_size(size_t offered)
     return offered > INT32_MAX ? UNBOUNDED_QUEUE : (int64_t)offered;
 }
 
-/* The TCP providers enter their descriptors in the list during a wait, and never change them. */
+/* Returns how many there are. The TCP providers' list starts with one of its own, and gains the
+ * rest, for good, in the first wait that has not timed out before it begins. */
 static int list_descriptors(struct fabric_endpoint *ofi, enum fi_wait_obj kind)
 {
     *ofi->descriptors = (struct pollfd){.events = POLLIN};
     if (kind == FI_WAIT_FD)
         return fi_control(&ofi->queue->fid, FI_GETWAIT, &ofi->descriptors->fd) == 0;
-    fi_cq_sread(ofi->queue, &(struct fi_cq_msg_entry){0}, 1, NULL, FIRST_WAIT_MILLISECONDS);
-    struct fi_wait_pollfd list = {.nfds = DESCRIPTORS_PER_ENDPOINT, .fd = ofi->descriptors};
-    return fi_control(&ofi->queue->fid, FI_GETWAIT, &list) ? 0 : (int)list.nfds;
+    for (int waits = 0; waits < MOST_FIRST_WAITS; waits++) {
+        struct fi_wait_pollfd list = {.nfds = DESCRIPTORS_PER_ENDPOINT, .fd = ofi->descriptors};
+        if (fi_control(&ofi->queue->fid, FI_GETWAIT, &list))
+            return 0;
+        if (list.nfds > 1)
+            return (int)list.nfds;
+        fi_cq_sread(ofi->queue, &(struct fi_cq_msg_entry){0}, 1, NULL, 1 + waits /* ms */);
+    }
+    return 0;
 }
 
 /* Not every provider has descriptors to sleep on, and some have one that only a poll signals. Over
