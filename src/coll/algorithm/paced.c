@@ -200,7 +200,7 @@ static void stop_running(struct coll *coll)
 static int64_t bytes_in(const struct blocks *blocks, int count)
 {
     if (!blocks->counts.values)
-        return !count ? 0 : count * blocks_only(blocks).bytes;
+        return count * blocks_only(blocks).bytes;
     int64_t bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += blocks_at(blocks, i).bytes;

@@ -72,10 +72,9 @@ static void finish_fragment(struct transfer *transfer, const char *failure)
 {
     struct fragment *fragment = (struct fragment *)transfer;
     struct piece *piece = fragment->piece;
-    if (failure || transfer->bytes != fragment->bytes) {
-        peer_error_note(piece->bulk->remote->rank, failure ? failure : "a message was cut short");
+    if (peer_error_note_unless_whole(piece->bulk->remote->rank, failure,
+                                     transfer->bytes == fragment->bytes))
         return;
-    }
     if (--piece->unfinished == 0)
         list_append(&finished, &piece->link);
     has_moved = true;

@@ -34,6 +34,14 @@ void peer_error_note(int rank, const char *cause)
     list_append(&broken, memory_copy_of(&found, sizeof found));
 }
 
+bool peer_error_note_unless_whole(int rank, const char *failure, bool is_whole)
+{
+    if (!failure && is_whole)
+        return false;
+    peer_error_note(rank, failure ? failure : "a message was cut short");
+    return true;
+}
+
 void peer_error_suspect(int rank, int seconds)
 {
     suspicion = (struct peer_error){.rank = rank, .silent_seconds = seconds};

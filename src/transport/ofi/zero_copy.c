@@ -75,10 +75,8 @@ bool zero_copies_deliver(void)
 static void finish_landing(struct transfer *transfer, const char *failure)
 {
     struct landing *landing = (struct landing *)transfer;
-    if (failure || transfer->bytes != landing->bytes) {
-        peer_error_note(landing->peer, failure ? failure : "a message was cut short");
+    if (peer_error_note_unless_whole(landing->peer, failure, transfer->bytes == landing->bytes))
         return;
-    }
     landing->has_landed = true;
     zero_copies_under_way--;
 }
